@@ -1,0 +1,1 @@
+"""A conformance and chaos suite for HTCondor. Tests import from `crosswind.testing`."""

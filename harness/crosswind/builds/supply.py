@@ -1,0 +1,44 @@
+"""The builds of one run, each prepared when it is first needed."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from crosswind.builds.build import Build, Progress
+from crosswind.builds.cache import Cache
+from crosswind.builds.sources import Sources
+from crosswind.model.platforms import LINUX, Platform
+from crosswind.model.results import BuildRecord
+
+
+class Supply:
+    def __init__(self, sources: Sources, cache: Cache, progress: Progress) -> None:
+        self.sources = sources
+        self.cache = cache
+        self.progress = progress
+        self._ready: dict[tuple[str, Platform], Build] = {}
+
+    def has(self, name: str, platform: Platform) -> bool:
+        return (name, platform) in self.sources
+
+    @property
+    def usual_platform(self) -> Platform:
+        """For hosts whose platform is not the point."""
+        return next((each for each in LINUX if self.has("candidate", each)), LINUX[0])
+
+    def get(self, name: str, platform: Platform) -> Build:
+        key = (name, platform)
+        if key not in self._ready:
+            self._ready[key] = self.sources[key].prepare(platform, self.cache, self.progress)
+        return self._ready[key]
+
+    def prepare(self, names: Iterable[str]) -> None:
+        """Prepares these builds for all their platforms, two at a time."""
+        wanted = [key for name in names for key in self.sources if key[0] == name]
+        pool = ThreadPoolExecutor(max_workers=2)
+        try:
+            list(pool.map(lambda key: self.get(*key), wanted))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def records(self) -> list[BuildRecord]:
+        return [self._ready[key].record(key[0]) for key in self.sources if key in self._ready]

@@ -1,0 +1,161 @@
+"""Takes the connections that the packet filter redirects, and leads each through its faults."""
+
+import asyncio
+import contextlib
+import socket
+import struct
+import threading
+from collections.abc import Coroutine
+from typing import Any
+
+from .detour import Detour
+from .splice import Observer, abort, splice
+from .wire import CCB_REVERSE_CONNECT, OpeningReader
+
+_SO_ORIGINAL_DST = 80
+
+
+def _listener(address: str) -> socket.socket:
+    listener = socket.create_server((address, 0), backlog=1024)
+    listener.setblocking(False)
+    return listener
+
+
+class Relay:
+    def __init__(self) -> None:
+        self._detours: dict[str, Detour] = {}
+        self._ways_back: dict[int, socket.socket] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        listener = _listener("")
+        self.port: int = listener.getsockname()[1]
+        self._start(self._accept(listener))
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        def keep() -> None:
+            task = self._loop.create_task(work)
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+        self._loop.call_soon_threadsafe(keep)
+
+    def open_return(self) -> int:
+        """A port for a Toxiproxy proxy to forward to."""
+        listener = _listener("127.0.0.1")
+        port: int = listener.getsockname()[1]
+        self._ways_back[port] = listener
+        return port
+
+    def add(self, name: str, way_back: int | None, **detour: Any) -> None:
+        listener = self._ways_back.pop(way_back) if way_back else None
+        self._detours[name] = Detour(way_back=listener, **detour)
+
+    def passages(self, name: str) -> list[dict[str, Any]]:
+        return [dict(passage) for passage in list(self._detours[name].passages)]
+
+    def remove(self, name: str) -> None:
+        async def remove() -> None:
+            detour = self._detours.pop(name)
+            detour.removed = True
+            if detour.fatal:
+                for task in detour.tasks:
+                    task.cancel()
+                await asyncio.gather(*detour.tasks, return_exceptions=True)
+            else:
+                self._tasks.update(detour.tasks)
+
+        asyncio.run_coroutine_threadsafe(remove(), self._loop).result(timeout=30)
+
+    async def _accept(self, listener: socket.socket) -> None:
+        while True:
+            with contextlib.suppress(ConnectionError):
+                caller, (source, _) = await self._loop.sock_accept(listener)
+                self._start(self._serve(caller, source))
+
+    async def _serve(self, caller: socket.socket, source: str) -> None:
+        callee = socket.socket()
+        try:
+            original = caller.getsockopt(socket.SOL_IP, _SO_ORIGINAL_DST, 16)
+            port, packed = struct.unpack_from("!2xH4s", original)
+            target = socket.inet_ntoa(packed)
+            detours = [d for d in list(self._detours.values()) if d.covers(source, target, port)]
+            # The packet filter turns this mark back into the caller's address.
+            callee.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, _mark(source))
+            callee.setblocking(False)
+            for each in (caller, callee):
+                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            await self._loop.sock_connect(callee, (target, port))
+
+            command, head, reverse = None, b"", False
+            if any(detour.commands for detour in detours):
+                command, head = await self._read_opening(caller, callee)
+            if command == CCB_REVERSE_CONNECT and any(detour.reverse for detour in detours):
+                await self._loop.sock_sendall(callee, head)
+                caller, callee, reverse = callee, caller, True
+                command, head = await self._read_opening(caller, callee)
+
+            observe: Observer = lambda _: None  # noqa: E731
+            for detour in detours:
+                if (reverse or not detour.reverse) and detour.takes(command):
+                    caller, observe = await detour.lead(caller, head, observe)
+                    head = b""
+        except OSError:
+            abort(caller, callee)
+        else:
+            await splice(caller, callee, head, observe)
+
+    async def _read_opening(
+        self, caller: socket.socket, callee: socket.socket
+    ) -> tuple[int | None, bytes]:
+        """Holds the caller's bytes until they name a command, or plainly never will."""
+        reader, head = OpeningReader(), b""
+        while await self._first_readable(caller, callee) is caller:
+            data = caller.recv(65536)
+            head += data
+            if opening := reader.feed(data):
+                return opening.command, head
+            if not data:
+                break
+        return None, head
+
+    async def _first_readable(self, *sockets: socket.socket) -> socket.socket:
+        ready: asyncio.Future[socket.socket] = self._loop.create_future()
+
+        def wake(readable: socket.socket) -> None:
+            if not ready.done():
+                ready.set_result(readable)
+
+        for each in sockets:
+            self._loop.add_reader(each, wake, each)
+        try:
+            return await ready
+        finally:
+            for each in sockets:
+                self._loop.remove_reader(each)
+
+    def delay_datagrams(self, address: str, port: int, seconds: float) -> int:
+        """A UDP port that passes each request on to `port` late, and its answer back."""
+        front = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        front.bind((address, 0))
+        front.setblocking(False)
+
+        async def answer(request: bytes, asker: tuple[str, int]) -> None:
+            await asyncio.sleep(seconds)
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as back:
+                back.setblocking(False)
+                with contextlib.suppress(OSError):
+                    back.sendto(request, (address, port))
+                    reply = await asyncio.wait_for(self._loop.sock_recv(back, 4096), 5)
+                    front.sendto(reply, asker)
+
+        async def listen() -> None:
+            while True:
+                self._start(answer(*await self._loop.sock_recvfrom(front, 4096)))
+
+        self._start(listen())
+        return int(front.getsockname()[1])
+
+
+def _mark(address: str) -> bytes:
+    return struct.pack("I", int.from_bytes(socket.inet_aton(address), "big"))

@@ -1,0 +1,50 @@
+"""What the wire tap has seen."""
+
+from dataclasses import dataclass
+
+from crosswind.fabric.commands import command_name
+
+
+@dataclass(frozen=True, repr=False)
+class Connection:
+    """A TCP connection or an attempt at one, or one UDP datagram. Times are epoch seconds."""
+
+    number: int
+    protocol: str
+    #: Host names, or an address that is no host's. `source` sent the first packet.
+    source: str
+    source_port: int
+    target: str
+    port: int
+    opened: float
+    established: bool = False
+    #: The first command on the connection. Later ones are encrypted.
+    command: int | None = None
+    #: The daemon's socket behind shared port.
+    endpoint: str = ""
+    #: Whether an existing security session was used.
+    resumed: bool = False
+    #: Whether CCB had `source` connect so that `target` could send the command.
+    reverse: bool = False
+    #: Bytes from and to `source`.
+    sent: int = 0
+    received: int = 0
+    last_data: float | None = None
+    #: The first FIN or reset that `source` sent or was sent.
+    ended: float | None = None
+    reset: bool = False
+    caller_ended: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.protocol} connection" if self.command is None else command_name(self.command)
+
+    @property
+    def is_open(self) -> bool:
+        return self.established and self.ended is None
+
+    def __repr__(self) -> str:
+        state = "open" if self.established else "unanswered"
+        if self.ended is not None:
+            state = "reset" if self.reset else "closed" if self.protocol == "tcp" else "udp"
+        return f"{self.name} {self.source} -> {self.target}:{self.port} ({state})"

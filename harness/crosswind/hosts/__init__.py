@@ -1,0 +1,1 @@
+"""Machines to run HTCondor on, behind one small interface."""

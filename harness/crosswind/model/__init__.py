@@ -1,0 +1,1 @@
+"""Validated data, and the pure decisions made over it."""

@@ -1,0 +1,39 @@
+"""What happened in one lab, in order: `history.jsonl` in a test's evidence."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from crosswind.model import files
+from crosswind.model.errors import UsageError
+
+HISTORY_FILE = "history.jsonl"
+
+
+@dataclass(frozen=True)
+class Event:
+    #: Seconds since the epoch.
+    time: float
+    #: "host", "connection", "fault", "slot" or "job". Readers pass over kinds they do not know.
+    kind: str
+    host: str
+    #: The event in words.
+    text: str
+    detail: dict[str, Any] = field(default_factory=dict)
+
+
+def save_history(events: Iterable[Event], path: Path) -> None:
+    rows = [{"schema": 1}, *(asdict(event) for event in sorted(events, key=lambda e: e.time))]
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+
+
+def load_history(path: Path) -> list[Event]:
+    try:
+        header, *rows = map(json.loads, files.read_text(path).splitlines())
+        if header["schema"] != 1:
+            raise UsageError(f"{path}: schema: this Crosswind reads 1, not {header['schema']!r}")
+        return [Event(r["time"], r["kind"], r["host"], r["text"], r["detail"]) for r in rows]
+    except (ValueError, KeyError, TypeError) as error:
+        raise UsageError(f"{path}: not a history that a run wrote: {error!r}") from None

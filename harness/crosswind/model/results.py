@@ -1,0 +1,113 @@
+"""`results.json`: the record of a run, of which every report is a view."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from crosswind.model import files
+from crosswind.model.errors import UsageError
+from crosswind.model.requirements import Kind
+
+Outcome = Literal["passed", "known", "not-run", "error", "failed"]
+Verdict = Literal["pass", "fail", "incomplete"]
+
+EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
+EXIT_USAGE = 2
+RESULTS_FILE = "results.json"
+
+
+class Record(BaseModel):
+    """Fields that a later release adds survive being read and written again."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, populate_by_name=True)
+
+
+class BuildRecord(Record):
+    name: str
+    platform: str
+    version: str
+    sha256: str
+    source: str = ""
+
+
+class FaultRecord(Record):
+    kind: str
+    description: str
+    hits: int
+
+
+class Result(Record):
+    """One test's outcome for one requirement on one platform."""
+
+    requirement: str
+    platform: str
+    runtime: str
+    test: str
+    outcome: Outcome
+    seconds: float = 0.0
+    message: str = ""
+    #: A folder, relative to the run's.
+    evidence: str = ""
+    #: False where the outcome does not bear on the verdict: a test that does not apply to what
+    #: was supplied, or a change in a merely observed requirement.
+    required: bool = True
+    builds: list[BuildRecord] = []
+    faults: list[FaultRecord] = []
+    #: The known issue behind a `known` outcome.
+    reference: str = ""
+    #: Seconds since the epoch.
+    started: float = 0.0
+    traceback: str = ""
+
+
+class RequirementRecord(Record):
+    text: str
+    source: str
+    kind: Kind
+
+
+class TimerRecord(Record):
+    knob: str
+    default: int
+    value: int
+
+
+class Run(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    verdict: Verdict
+    seconds: float
+    started: float = 0.0
+    crosswind: str = ""
+    #: None when a selection was made from every suite.
+    profile: str | None = None
+    #: The options that narrowed the run. Empty for a whole profile.
+    selection: str = ""
+    runtime: str = ""
+    builds: list[BuildRecord]
+    timers: list[TimerRecord] = []
+    #: Why the run is incomplete, where no single result says it.
+    problems: list[str] = []
+    #: Known issues that no longer fail.
+    fixed: list[str] = []
+    strict_known: bool = False
+    requirements: dict[str, RequirementRecord] = {}
+    results: list[Result]
+
+    def save(self, folder: Path) -> None:
+        """Replaces the file in one step, so that a killed run leaves a whole one."""
+        draft = folder / f".{RESULTS_FILE}.new"
+        draft.write_text(self.model_dump_json(by_alias=True, indent=1) + "\n", encoding="utf-8")
+        draft.replace(folder / RESULTS_FILE)
+
+
+def load_run(folder: Path) -> Run:
+    path = folder / RESULTS_FILE
+    try:
+        data = json.loads(files.read_text(path))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}: not valid JSON: {error}") from None
+    if not isinstance(data, dict):
+        raise UsageError(f"{path}: not the record of a run; give a folder that a run wrote")
+    return files.validate(data, Run, origin=str(path))

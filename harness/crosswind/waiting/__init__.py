@@ -1,0 +1,1 @@
+"""Waits that raise and show what they saw, and the matchers that they wait on."""

@@ -1,0 +1,70 @@
+"""`eventually` and `always`: the only ways in which a test lets time pass."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from crosswind.model.errors import ToolFailed, Violation
+from crosswind.waiting.matchers import NOT_EMPTY, as_matcher
+
+T = TypeVar("T")
+
+#: For what a healthy pool does in a second or two. Only a failing test waits this long.
+PATIENCE = 60.0
+
+
+def ticks(seconds: float) -> Iterator[float]:
+    """Yields the time elapsed, ever less often. The last tick starts after the deadline."""
+    start, pause = time.monotonic(), 0.03
+    while (elapsed := time.monotonic() - start) < seconds:
+        yield elapsed
+        spent = time.monotonic() - start - elapsed
+        # Resting longer than a probe takes keeps slow probes from starving the daemons.
+        rest = max(pause, min(3 * spent, 1.5))
+        time.sleep(max(0.0, min(rest, seconds - elapsed - spent)))
+        pause = min(pause * 1.3, 0.3 if elapsed < 10 else 1.0)
+    yield elapsed
+
+
+def eventually(
+    probe: Callable[[], T], expected: Any = NOT_EMPTY, *, within: float = PATIENCE, what: str = ""
+) -> T:
+    """Probes until the value matches, and returns that value. A failed query is asked again."""
+    __tracebackhide__ = True
+    matcher = as_matcher(expected)
+    seen: list[tuple[float, str]] = []
+    for elapsed in ticks(within):
+        try:
+            value = probe()
+        except ToolFailed as error:
+            shown = f"a failed query ({error})"
+        else:
+            if matcher.matches(value):
+                return value
+            shown = matcher.show(value)
+        if not seen or seen[-1][1] != shown:
+            seen.append((elapsed, shown))
+    trail = ", then ".join(f"{shown} from {elapsed:.1f} s" for elapsed, shown in seen[-4:])
+    subject = what or _describe(probe)
+    raise Violation(f"{subject}: wanted {matcher} within {within:g} s, but saw {trail}")
+
+
+def always(probe: Callable[[], T], expected: Any, *, seconds: float, what: str = "") -> T:
+    """The value matches at every probe for this long. A failed query fails the test."""
+    __tracebackhide__ = True
+    matcher = as_matcher(expected)
+    for elapsed in ticks(seconds):
+        value = probe()
+        if not matcher.matches(value):
+            raise Violation(
+                f"{what or _describe(probe)}: wanted {matcher} throughout {seconds:g} s, "
+                f"but saw {matcher.show(value)} at {elapsed:.1f} s"
+            )
+    return value
+
+
+def _describe(probe: Callable[[], Any]) -> str:
+    """`worker.slots` becomes "slots of worker". Other probes describe themselves."""
+    if hasattr(probe, "__self__"):
+        return f"{probe.__name__.replace('_', ' ')} of {probe.__self__}"
+    return getattr(probe, "__name__", str(probe)).replace("<lambda>", "value").replace("_", " ")
