@@ -1,0 +1,1 @@
+"""The pytest plugin: options, markers, fixtures and the record of a run."""

@@ -1,0 +1,1 @@
+"""What pytest loads in every project."""
