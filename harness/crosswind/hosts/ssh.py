@@ -29,8 +29,7 @@ _TRANSPORT_ERRORS = (paramiko.SSHException, paramiko.SFTPError, EOFError, OSErro
 
 # paramiko logs a traceback for each failure that it also raises, and file names at debug level.
 _LOG = logging.getLogger("crosswind.paramiko")
-_LOG.addHandler(logging.NullHandler())
-_LOG.propagate = False
+_LOG.setLevel(logging.CRITICAL)
 
 #: Opens the connection within so many seconds.
 Dial = Callable[[float], socket.socket]
