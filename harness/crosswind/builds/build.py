@@ -28,6 +28,8 @@ class Build:
     release_dir: str = "/usr"
     libexec: str = "/usr/libexec/condor"
     lib: str = "/usr/lib/condor"
+    #: The container image that the build came as, if it did.
+    image: str = ""
 
     def record(self, name: str) -> BuildRecord:
         return BuildRecord(

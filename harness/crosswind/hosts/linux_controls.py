@@ -58,8 +58,11 @@ class LinuxControls(Controls):
         if not on:
             # Stopping all first keeps a daemon from acting on the death of another. The sockets
             # must go too, or they would send their FIN once the link is back.
-            self._host.execute(["bash", "-c", "kill -STOP -1; kill -KILL -1"], b"", 30)
+            self._kill_everything()
             self._host.check("ss", "--kill", "--tcp", "state", "connected")
+
+    def _kill_everything(self) -> None:
+        self._host.execute(["bash", "-c", "kill -STOP -1; kill -KILL -1"], b"", 30)
 
     def disk_is_full(self) -> bool:
         return self._host.check("stat", "-f", "-c", "%a", self._host.home).strip() == "0"

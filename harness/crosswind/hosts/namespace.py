@@ -1,7 +1,6 @@
 """The namespace runtime: hosts and a router made of Linux namespaces, with no engine."""
 
 import ctypes
-import itertools
 import os
 import socket
 import struct
@@ -15,14 +14,13 @@ from crosswind.builds.build import Build
 from crosswind.hosts.enclosure import Enclosure
 from crosswind.hosts.host import Host
 from crosswind.hosts.linux_controls import LinuxControls, interface_setup
-from crosswind.hosts.network import Network
+from crosswind.hosts.network import GATEWAY, StarNetwork
 from crosswind.hosts.posix import PATH, PosixHost
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.platforms import LINUX_I686
 
 PROGRAMS = ("unshare", "nsenter", "setarch", "pivot_root", "ip", "nft", "dnsmasq")
-GATEWAY = "10.77.0.1"
 
 _HOME = "/var/lib/crosswind"
 
@@ -165,13 +163,11 @@ class NamespaceHost(PosixHost):
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
-class NamespaceNetwork(Network):
-    gateway = GATEWAY
-
+class NamespaceNetwork(StarNetwork):
     def __init__(self, toxiproxy: Path) -> None:
+        super().__init__()
         self.toxiproxy = str(toxiproxy)
         self._router: Enclosure | None = None
-        self._numbers = itertools.count()
 
     @property
     def router(self) -> Enclosure:
@@ -184,18 +180,6 @@ class NamespaceNetwork(Network):
         boot = ["sh", "-c", _ROUTER_BOOT, GATEWAY, str(agent.parent), *python]
         self._router = Enclosure("the router", [], boot)
         return self._router.channel
-
-    def allocate(self) -> tuple[str, str]:
-        """The name of a new interface on the router, and an address for the host behind it."""
-        number = next(self._numbers)
-        return f"host{number}", f"10.77.{number // 250 + 1}.{number % 250 + 1}"
-
-    def route_commands(self, interface: str, address: str) -> list[str]:
-        return [
-            f"link set {interface} addrgenmode none",
-            f"link set {interface} up",
-            f"route add {address} dev {interface} src {GATEWAY}",
-        ]
 
     def add_host(self, placement: Placement, build: Build) -> Host:
         interface, address = self.allocate()

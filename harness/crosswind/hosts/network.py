@@ -1,5 +1,6 @@
 """What a runtime gives a lab: a router that leads nowhere, and hosts wired to it."""
 
+import itertools
 import socket
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from crosswind.builds.build import Build
 from crosswind.hosts.host import Host
 from crosswind.model.placement import Placement
+
+GATEWAY = "10.77.0.1"
 
 
 class Network(ABC):
@@ -30,3 +33,24 @@ class Network(ABC):
     @abstractmethod
     def close(self) -> None:
         """Removes the router, after the caller has closed the hosts. May be called twice."""
+
+
+class StarNetwork(Network):
+    """Each host is behind an interface of its own on the router."""
+
+    gateway = GATEWAY
+
+    def __init__(self) -> None:
+        self._numbers = itertools.count()
+
+    def allocate(self) -> tuple[str, str]:
+        """The name of a new interface on the router, and an address for the host behind it."""
+        number = next(self._numbers)
+        return f"host{number}", f"10.77.{number // 250 + 1}.{number % 250 + 1}"
+
+    def route_commands(self, interface: str, address: str) -> list[str]:
+        return [
+            f"link set {interface} addrgenmode none",
+            f"link set {interface} up",
+            f"route add {address} dev {interface} src {GATEWAY}",
+        ]

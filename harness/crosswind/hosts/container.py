@@ -1,0 +1,214 @@
+"""The container runtime: hosts and a router that are containers, worked through the Docker API.
+
+No container joins a network of the engine's. Each host has one veth, whose other end is in the
+router, as in the namespace runtime. So nothing leads out of a lab, the machine's firewall never
+sees its packets, and any number of labs can use the same addresses.
+"""
+
+import io
+import shutil
+import socket
+import tarfile
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from crosswind.builds import image_store
+from crosswind.builds.build import Build, Progress
+from crosswind.builds.cache import Cache
+from crosswind.builds.image_engine import Engine, engine_errors
+from crosswind.builds.image_owner import remove_container
+from crosswind.builds.image_store import Images
+from crosswind.hosts import container_shell
+from crosswind.hosts.container_box import Box, start_container
+from crosswind.hosts.container_shell import Shell
+from crosswind.hosts.host import Host, Process
+from crosswind.hosts.linux_controls import LinuxControls, interface_setup
+from crosswind.hosts.namespace import NamespaceHost
+from crosswind.hosts.network import GATEWAY, StarNetwork
+from crosswind.hosts.posix import PATH, PosixHost
+from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.placement import DOMAIN, Placement
+from crosswind.model.platforms import LINUX_I686
+
+_DEADLINE = 120
+_IP_BATCH = 'printf "%s\\n" "$@" | ip -batch -'
+
+_HOST_SETUP = f"""
+PATH={PATH}
+printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
+echo '127.0.0.1 localhost' >/etc/hosts
+if ! id alice 2>/dev/null; then
+    echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
+    echo 'alice:x:4000:' >>/etc/group
+fi
+{_IP_BATCH}
+"""
+
+_ROUTER_SETUP = f"""
+mkdir /agent
+tar -x -C /agent
+{_IP_BATCH}
+"""
+_ROUTER_SETTINGS = {
+    "net.ipv4.ip_forward": "1",
+    "net.ipv4.icmp_ratemask": "0",
+    **{
+        f"net.ipv4.conf.{interfaces}.{setting}": "0"
+        for interfaces in ("all", "default")
+        for setting in ("rp_filter", "arp_ignore", "send_redirects")
+    },
+}
+
+
+def check_containers() -> str:
+    """Names the engine. Raises `Unavailable`, with the remedy, where this runtime cannot work."""
+    with closing(Engine()) as engine:
+        if engine.kind != "linux/amd64":
+            raise Unavailable(
+                f"{engine.description} runs {engine.kind} containers; "
+                "set DOCKER_HOST to an engine for linux/amd64"
+            )
+        return engine.description
+
+
+class _ContainerControls(LinuxControls):
+    def __init__(self, host: "ContainerHost") -> None:
+        super().__init__(host, "eth0", GATEWAY)
+        self._box = host.box
+
+    def _kill_everything(self) -> None:
+        self._box.kill_everything()
+
+
+class ContainerHost(PosixHost):
+    home = NamespaceHost.home
+    scratch = NamespaceHost.scratch
+    user = NamespaceHost.user
+    service_user = NamespaceHost.service_user
+
+    def __init__(self, engine: Engine, placement: Placement, image: str, address: str) -> None:
+        self.name = placement.name
+        self.address = address
+        self._engine = engine
+        # HTCondor takes Arch from uname, which says i686 only under this personality.
+        self._personality = ["setarch", "i686"] if placement.platform == LINUX_I686 else []
+        self.box = Box(
+            engine,
+            self.name,
+            image,
+            cap_add=["NET_ADMIN"],
+            tmpfs={self.home: "size=512m,mode=755,exec"},
+        )
+        self.controls = _ContainerControls(self)
+
+    def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
+        return self.box.execute([*self._personality, *argv], stdin, limit)
+
+    def processes(self) -> list[Process]:
+        return [each for each in super().processes() if each.name != container_shell.NAME]
+
+    def shell_command(self) -> list[str]:
+        if docker := shutil.which("docker"):
+            client = [docker, "--host", self._engine.address]
+        elif podman := shutil.which("podman"):
+            client = [podman, "--url", self._engine.address]
+        else:
+            raise Unavailable("a shell in a container needs the docker or podman command")
+        # Both refuse to give a terminal to a caller that has none.
+        choose = 'c=$1 o=$2 a=$3; shift 3; [ -t 0 ] && t=t; exec "$c" "$o" "$a" exec -i$t "$@"'
+        return ["sh", "-c", f"t=; {choose}", "sh", *client, self.box.id, *self._personality]
+
+    def close(self) -> None:
+        self.box.close()
+
+
+class ContainerNetwork(StarNetwork):
+    toxiproxy = image_store.TOXIPROXY
+
+    def __init__(self, cache: Cache, progress: Progress) -> None:
+        super().__init__()
+        self._engine = Engine()
+        self._images = Images(self._engine, cache, progress)
+        self._router_image = self._images.router()
+        self._router: Box | None = None
+        self._channel: socket.socket | None = None
+
+    def start_router(self, agent: Path) -> socket.socket:
+        self._router = Box(
+            self._engine,
+            "router",
+            self._router_image,
+            cap_add=["NET_ADMIN", "NET_RAW"],
+            sysctls=_ROUTER_SETTINGS,
+        )
+        addressing = ["link set lo up", f"address add {GATEWAY}/32 dev lo"]
+        self._router.set_up(_ROUTER_SETUP, *addressing, stdin=_packed(agent))
+        shell = self._router.first
+        shell.send(f"cd /agent && exec python3 -S -m {agent.name}\n".encode())
+        self._channel, far_end = socket.socketpair()
+        threading.Thread(target=_relay, args=[far_end, shell], daemon=True).start()
+        return self._channel
+
+    def add_host(self, placement: Placement, build: Build) -> Host:
+        interface, address = self.allocate()
+        host = ContainerHost(self._engine, placement, self._images.of_build(build), address)
+        try:
+            self._lay_cable(host, interface)
+            inside = ["link set lo up", "link set eth0 addrgenmode none"]
+            host.box.set_up(_HOST_SETUP, *inside, *interface_setup("eth0", address, GATEWAY))
+        except BaseException:
+            host.close()
+            raise
+        return host
+
+    def _lay_cable(self, host: ContainerHost, interface: str) -> None:
+        """Neither the router nor a host can name the other's network, so a third container does.
+
+        It stands in the router's network and among the host's processes, where 1 is the host.
+        """
+        if self._router is None:
+            raise HarnessError("the router has not been started")
+        cable = f"link add {interface} type veth peer name eth0 netns 1"
+        commands = [cable, *self.route_commands(interface, host.address)]
+        layer = start_container(
+            self._engine,
+            f"{host.name}-cable",
+            self._router_image,
+            entrypoint=["sh", "-c", _IP_BATCH, "sh", *commands],
+            network_mode=f"container:{self._router.id}",
+            pid_mode=f"container:{host.box.id}",
+            cap_add=["NET_ADMIN"],
+        )
+        try:
+            with engine_errors(f"wiring {host.name} to the router"):
+                if self._engine.client.api.wait(layer, timeout=_DEADLINE)["StatusCode"] != 0:
+                    raise OSError(self._engine.client.api.logs(layer).decode(errors="replace"))
+        finally:
+            remove_container(self._engine, layer)
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+        with closing(self._engine):
+            if self._router:
+                self._router.close()
+
+
+def _packed(package: Path) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", dereference=True) as archive:
+        for module in sorted(package.glob("*.py")):
+            entry = tarfile.TarInfo(f"{package.name}/{module.name}")
+            entry.size = len(text := module.read_bytes())
+            archive.addfile(entry, io.BytesIO(text))
+    return packed.getvalue()
+
+
+def _relay(caller: socket.socket, agent: Shell) -> None:
+    """Takes the engine's framing off the agent's answers. Either side's end closes `caller`."""
+    with caller, caller.makefile("rb") as requests, suppress(OSError):
+        for request in requests:
+            agent.send(request)
+            caller.sendall(agent.read_through(b"\n", _DEADLINE))

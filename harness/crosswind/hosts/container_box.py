@@ -1,0 +1,138 @@
+"""One container, started by testcontainers, that ends when Crosswind lets go of it or dies.
+
+Its first process is a shell on a connection that only Crosswind holds. At end of file the shell
+exits and the engine removes the container, so no reaper container has to be pulled.
+"""
+
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from crosswind.builds.image_engine import Engine, engine_errors
+from crosswind.builds.image_owner import owner_labels, remove_container
+from crosswind.hosts.container_shell import ARGV, SPOOL, Shell
+from crosswind.model.errors import HarnessError
+
+_START_DEADLINE = 120
+
+
+def start_container(engine: Engine, name: str, image: str, **options: Any) -> str:
+    """Returns its id. `options` are those of the Docker SDK's `containers.create`."""
+    from testcontainers.core.config import testcontainers_config  # noqa: PLC0415 - slow to load
+    from testcontainers.core.container import DockerContainer  # noqa: PLC0415
+
+    testcontainers_config.ryuk_disabled = True
+    unique = f"crosswind-{name}-{secrets.token_hex(4)}"
+    container = DockerContainer(image, engine.client_options, name=unique)
+    # The prefix for a private registry does not apply to an image that is already here.
+    container.image = image
+    container.tmpfs = options.pop("tmpfs", {})
+    container.with_kwargs(
+        # Or testcontainers would join the network of a container that Crosswind runs in.
+        network=None,
+        user="0:0",
+        working_dir="/",
+        labels=owner_labels(),
+        healthcheck={"test": ["NONE"]},
+        security_opt=["no-new-privileges"],
+        use_config_proxy=False,
+        **options,
+    )
+    try:
+        with engine_errors(f"starting the container of {name}"):
+            return str(container.start().get_container_id())
+    except BaseException:
+        remove_container(engine, unique)
+        raise
+    finally:
+        container.get_docker_client().client.close()
+
+
+class Box:
+    """It has no network but loopback, and may administer its own."""
+
+    def __init__(self, engine: Engine, name: str, image: str, **options: Any) -> None:
+        self._engine = engine
+        self._name = name
+        self._lock = threading.Lock()
+        self._closed = False
+        self._shells: list[Shell] = []
+        self.id = start_container(
+            engine,
+            name,
+            image,
+            entrypoint=list(ARGV),
+            hostname=name,
+            init=False,
+            stdin_open=True,
+            auto_remove=True,
+            network_mode="none",
+            network_disabled=True,
+            # What commands print, tokens among it, must not reach the engine's log.
+            log_config={"type": "none"},
+            tmpfs={SPOOL: "mode=700", **options.pop("tmpfs", {})},
+            **options,
+        )
+        try:
+            with engine_errors(f"attaching to the container of {name}"):
+                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+                self.first = Shell(engine.client.api.attach_socket(self.id, streams))
+        except BaseException:
+            self.close()
+            raise
+        self._shells.append(self.first)
+        self._idle = [self.first]
+
+    @contextmanager
+    def _shell(self, limit: float) -> Iterator[Shell]:
+        """An idle one, or else a new one. One that a failure left in mid-answer is not reused."""
+        with self._lock:
+            if self._closed:
+                raise HarnessError(f"{self._name} is gone")
+            shell = self._idle.pop() if self._idle else None
+        if shell is None:
+            api = self._engine.client.api
+            with engine_errors(f"opening a shell on {self._name}"):
+                shell = Shell(
+                    api.exec_start(api.exec_create(self.id, ARGV, stdin=True), socket=True)
+                )
+            self._shells.append(shell)
+        try:
+            yield shell
+        except TimeoutError:
+            raise HarnessError(f"{self._name} did not answer in {limit:g} s") from None
+        except OSError as error:
+            raise HarnessError(f"{self._name} was lost: {error}") from None
+        with self._lock:
+            self._idle.append(shell)
+
+    def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
+        with self._shell(limit) as shell:
+            return shell.execute(argv, stdin, limit)
+
+    def set_up(self, script: str, *arguments: str, stdin: bytes = b"") -> None:
+        argv = ["bash", "-ec", script, "set-up", *arguments]
+        status, _, err = self.execute(argv, stdin, _START_DEADLINE)
+        if status != 0:
+            said = " ".join(err.decode(errors="replace").split())
+            raise HarnessError(f"{self._name} did not start: {said}")
+
+    def kill_everything(self) -> None:
+        """But the first shell, and the one that does it: `kill` is built in."""
+        with self._shell(_START_DEADLINE) as shell:
+            shell.execute(["eval", "kill -STOP -1; kill -KILL -1"], b"", _START_DEADLINE)
+            with self._lock:
+                self._idle = [each for each in self._idle if each is self.first]
+
+    def close(self) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+        try:
+            remove_container(self._engine, self.id)
+        finally:
+            for shell in self._shells:
+                shell.close()
