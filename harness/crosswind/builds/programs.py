@@ -18,12 +18,18 @@ PACKAGES = {
     "ip": "iproute2",
     "nft": "nftables",
     "dnsmasq": "dnsmasq-base",
+    "dpkg-deb": "dpkg",
+    "xz": "xz-utils",
 }
 
 
 def search_path() -> str:
     """An ordinary user's PATH, which sudo may keep, lacks the system folders."""
     return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
+
+
+def environment(**changes: str) -> dict[str, str]:
+    return {**os.environ, "PATH": search_path(), **changes}
 
 
 def require(program: str, package: str = "") -> str:
@@ -52,7 +58,7 @@ def run_to_completion(
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        env={**os.environ, "PATH": search_path(), **(env or {})},
+        env=environment(**(env or {})),
         text=True,
         errors="replace",
     ) as process:

@@ -1,11 +1,15 @@
 """Reads `--build [NAME=]SOURCE`."""
 
+import os
 import re
 import typing
 from collections.abc import Sequence
+from pathlib import Path
 
+from crosswind.builds.artefacts import linux_source
 from crosswind.builds.build import Source
 from crosswind.builds.debian import SUITES, DebianSource
+from crosswind.builds.systems import parse_base
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
 from crosswind.model.platforms import Platform
@@ -18,21 +22,32 @@ DEBIAN = {f"debian:{suite}": DebianSource(suite) for suite in SUITES}
 Sources = dict[tuple[str, Platform], Source]
 
 
-def parse_source(text: str) -> Source:
+def parse_source(text: str, base: str | None = None) -> Source:
+    """`base` is the Debian suite to install the user's own Linux build on."""
     if text in DEBIAN:
         return DEBIAN[text]
-    raise UsageError(f"--build: unknown source {text!r}; {suggest(text, DEBIAN)}")
+    # No shell expands the tilde in `--build=~/condor.deb`.
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises on an unknown user
+    if text and os.path.lexists(path):
+        return linux_source(text, path, base)
+    if text.startswith(("http://", "https://")):
+        raise UsageError(f"--build: {text} is a URL; download it and give the file")
+    if "/" in text or "." in text:
+        raise UsageError(f"--build: {text}: no such file or folder; check the path")
+    fix = suggest(text, [*DEBIAN, "image:NAME", "a file or folder"])
+    raise UsageError(f"--build: unknown source {text!r}; {fix}")
 
 
-def parse_builds(options: Sequence[str]) -> Sources:
+def parse_builds(options: Sequence[str], base: str | None = None) -> Sources:
     """With the defaults: `debian:trixie`, and the other Debian suite as a Debian's `previous`."""
+    suite = None if base is None else parse_base(base)
     named: dict[str, list[Source]] = {name: [] for name in NAMES}
     for option in options:
         prefixed = re.fullmatch(r"(\w+)=(.*)", option)
         name, text = prefixed.groups() if prefixed else ("candidate", option)
         if name not in named:
             raise UsageError(f"--build: unknown build name {name!r}; {suggest(name, NAMES)}")
-        named[name].append(parse_source(text))
+        named[name].append(parse_source(text, suite))
     candidates = named["candidate"] = named["candidate"] or [DEBIAN["debian:trixie"]]
     if not named["previous"] and any(source in DEBIAN.values() for source in candidates):
         named["previous"] = [source for source in DEBIAN.values() if source not in candidates]
