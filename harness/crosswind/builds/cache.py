@@ -10,7 +10,6 @@ An entry appears by one rename, so a reader sees all of it or nothing.
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from pathlib import Path
 import filelock
 import platformdirs
 
+from crosswind.builds.rootless import remove_tree
 from crosswind.model.errors import Unavailable
 
 _DESCRIPTION = "entry.json"
@@ -101,8 +101,8 @@ class Cache:
             try:
                 with self._lock(staging.name).acquire(blocking=False):
                     if staging.exists():
-                        shutil.rmtree(staging)
-                        removed.append(staging)
+                        remove_tree(staging)
+                        removed += [] if staging.exists() else [staging]
             except filelock.Timeout:
                 continue
         return removed
@@ -112,7 +112,7 @@ class Cache:
 
     def _make(self, recipe: str, make: Maker, needs: Sequence[str]) -> Entry:
         staging = self.subfolder("staging") / recipe
-        shutil.rmtree(staging, ignore_errors=True)
+        remove_tree(staging)
         draft = staging / "entry"
         draft.mkdir(parents=True)
         try:
@@ -127,7 +127,7 @@ class Cache:
             (staging / "ref").write_text(final.name)
             (staging / "ref").replace(self.subfolder("refs") / recipe)
         finally:
-            shutil.rmtree(staging, ignore_errors=True)
+            remove_tree(staging)
         self._made.add(recipe)
         return Entry(final, facts)
 

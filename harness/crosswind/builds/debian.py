@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosswind.builds import programs
+from crosswind.builds import programs, rootless
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache, digest, file_digest
+from crosswind.builds.image_builder import bootstrap_in_container
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.platforms import LINUX, Platform
 
@@ -40,9 +41,6 @@ def bootstrap(
     suite: str, platform: Platform, root: Path, options: Sequence[str], progress: Progress
 ) -> None:
     """Makes a Debian root. `options` are further mmdebstrap options, such as `--include`."""
-    programs.require_root("building a Debian root")
-    if not KEYRING.exists():
-        raise Unavailable(f"{KEYRING} is missing; `apt-get install debian-archive-keyring`")
     label = f"debian:{suite} {platform.debian_arch}"
     progress(f"{label}: building; signatures are checked, the index's expiry date is waived")
 
@@ -50,16 +48,19 @@ def bootstrap(
         if re.match(r"I: (downloading|installing|success)", line):
             progress(f"{label}: {line[3:]}")
 
+    arguments = [*_OPTIONS, f"--architectures={platform.debian_arch}", *options, suite]
+    try:
+        mmdebstrap = programs.require("mmdebstrap")
+        if not KEYRING.exists():
+            raise Unavailable(f"{KEYRING} is missing; `apt-get install debian-archive-keyring`")
+        rootless.check_privilege("building a Debian root")
+    except Unavailable as lack:
+        bootstrap_in_container(arguments, root, str(lack), progress)
+        return
     # In namespaces of its own, an interrupted build leaves no mount and no process.
     isolation = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    programs.run_to_completion(
-        [
-            *(programs.require("unshare"), *isolation, programs.require("mmdebstrap")),
-            *(*_OPTIONS, f"--architectures={platform.debian_arch}", *options, suite, str(root)),
-        ],
-        f"building {label}",
-        relay,
-    )
+    argv = [*rootless.as_root(root, isolation), mmdebstrap, *arguments, str(root)]
+    programs.run_to_completion(argv, f"building {label}", relay)
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,8 @@ class Images:
         return self._imported("router", content, entry.folder / "root", [toxiproxy])
 
     def _imported(self, kind: str, content: str, root: Path, extras: Sequence[Path] = ()) -> str:
+        if _built_without_root(root):
+            content = digest(content, "owners lost")
         # With `localhost/`, no engine would take the name for one on a public registry.
         repository, tag = f"localhost/crosswind-{kind}", content[:24]
         name = f"{repository}:{tag}"
@@ -63,8 +65,7 @@ class Images:
         return name
 
     def _import(self, repository: str, tag: str, root: Path, extras: Sequence[Path]) -> None:
-        # A root that was built without privilege belongs to its builder, who stood for root.
-        owners = ["--owner=0", "--group=0"] if root.stat().st_uid else []
+        owners = ["--owner=0", "--group=0"] if _built_without_root(root) else []
         argv = [programs.require("tar"), "--create", "--numeric-owner", *owners]
         argv += ["--exclude=./dev/*", "-C", str(root), "."]
         for extra in extras:
@@ -84,3 +85,8 @@ class Images:
         # A failure comes as a message in a reply that is itself a success.
         if not self._engine.find_image(f"{repository}:{tag}"):
             raise HarnessError(f"importing {repository} failed: {said.strip()[-400:]}")
+
+
+def _built_without_root(root: Path) -> bool:
+    """Such a root belongs to its builder, who stood for root."""
+    return root.stat().st_uid != 0

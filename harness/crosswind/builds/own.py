@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from crosswind.builds import programs, systems
+from crosswind.builds import rootless, systems
 from crosswind.builds.archives import Archive
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache, digest
@@ -49,7 +49,7 @@ class OwnBuild:
                     f"{contents.platform}; build it again"
                 )
             suite = self.base or systems.suite_for(self.label, contents.stamp)
-            programs.require_root("installing a build")
+            rootless.check_privilege("installing a build")
             system = systems.system_root(suite, self.platform, cache, progress)
             progress(f"{self.label}: installing on debian:{suite} {self.platform.debian_arch}")
             systems.copy_without_htcondor(system, folder / "root")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from crosswind.builds import programs
+from crosswind.builds.rootless import as_root
 from crosswind.model.errors import HarnessError
 
 DEADLINE = 600
@@ -39,8 +40,8 @@ class Ran:
 def run_inside(root: Path, script: str, *arguments: str, stdin: IO[bytes] | None = None) -> Ran:
     namespaces = ("--mount", "--pid", "--net", "--ipc", "--uts", "--fork", "--kill-child")
     argv = [
-        *(programs.require("setpriv"), "--pdeathsig", "KILL", programs.require("unshare")),
-        *(*namespaces, "sh", "-c", _ENTER, "enter", str(root), script, "script", *arguments),
+        *(programs.require("setpriv"), "--pdeathsig", "KILL", *as_root(root, namespaces)),
+        *("sh", "-c", _ENTER, "enter", str(root), script, "script", *arguments),
     ]
     try:
         done = subprocess.run(

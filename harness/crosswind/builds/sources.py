@@ -6,6 +6,7 @@ import typing
 from collections.abc import Sequence
 from pathlib import Path
 
+from crosswind.builds import image_source
 from crosswind.builds.artefacts import linux_source
 from crosswind.builds.build import Source
 from crosswind.builds.debian import SUITES, DebianSource
@@ -26,6 +27,8 @@ def parse_source(text: str, base: str | None = None) -> Source:
     """`base` is the Debian suite to install the user's own Linux build on."""
     if text in DEBIAN:
         return DEBIAN[text]
+    if text.startswith(image_source.PREFIX):
+        return image_source.ImageSource(text.removeprefix(image_source.PREFIX))
     # No shell expands the tilde in `--build=~/condor.deb`.
     path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises on an unknown user
     if text and os.path.lexists(path):

@@ -17,11 +17,11 @@ from pathlib import Path
 from crosswind.builds import image_store
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache
-from crosswind.builds.image_engine import Engine, engine_errors
-from crosswind.builds.image_owner import remove_container
+from crosswind.builds.image_engine import Engine
+from crosswind.builds.image_run import finished_container
 from crosswind.builds.image_store import Images
 from crosswind.hosts import container_shell
-from crosswind.hosts.container_box import Box, start_container
+from crosswind.hosts.container_box import Box
 from crosswind.hosts.container_shell import Shell
 from crosswind.hosts.host import Host, Process
 from crosswind.hosts.linux_controls import LinuxControls, interface_setup
@@ -172,21 +172,18 @@ class ContainerNetwork(StarNetwork):
             raise HarnessError("the router has not been started")
         cable = f"link add {interface} type veth peer name eth0 netns 1"
         commands = [cable, *self.route_commands(interface, host.address)]
-        layer = start_container(
+        with finished_container(
             self._engine,
             f"{host.name}-cable",
             self._router_image,
-            entrypoint=["sh", "-c", _IP_BATCH, "sh", *commands],
+            ["sh", "-c", _IP_BATCH, "sh", *commands],
+            _DEADLINE,
             network_mode=f"container:{self._router.id}",
             pid_mode=f"container:{host.box.id}",
             cap_add=["NET_ADMIN"],
-        )
-        try:
-            with engine_errors(f"wiring {host.name} to the router"):
-                if self._engine.client.api.wait(layer, timeout=_DEADLINE)["StatusCode"] != 0:
-                    raise OSError(self._engine.client.api.logs(layer).decode(errors="replace"))
-        finally:
-            remove_container(self._engine, layer)
+        ) as done:
+            if done.status != 0:
+                raise HarnessError(f"wiring {host.name} to the router failed: {done.last_words()}")
 
     def close(self) -> None:
         if self._channel:

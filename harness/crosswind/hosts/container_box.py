@@ -4,50 +4,18 @@ Its first process is a shell on a connection that only Crosswind holds. At end o
 exits and the engine removes the container, so no reaper container has to be pulled.
 """
 
-import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from crosswind.builds.image_engine import Engine, engine_errors
-from crosswind.builds.image_owner import owner_labels, remove_container
+from crosswind.builds.image_owner import remove_container
+from crosswind.builds.image_run import start_container
 from crosswind.hosts.container_shell import ARGV, SPOOL, Shell
 from crosswind.model.errors import HarnessError
 
 _START_DEADLINE = 120
-
-
-def start_container(engine: Engine, name: str, image: str, **options: Any) -> str:
-    """Returns its id. `options` are those of the Docker SDK's `containers.create`."""
-    from testcontainers.core.config import testcontainers_config  # noqa: PLC0415 - slow to load
-    from testcontainers.core.container import DockerContainer  # noqa: PLC0415
-
-    testcontainers_config.ryuk_disabled = True
-    unique = f"crosswind-{name}-{secrets.token_hex(4)}"
-    container = DockerContainer(image, engine.client_options, name=unique)
-    # The prefix for a private registry does not apply to an image that is already here.
-    container.image = image
-    container.tmpfs = options.pop("tmpfs", {})
-    container.with_kwargs(
-        # Or testcontainers would join the network of a container that Crosswind runs in.
-        network=None,
-        user="0:0",
-        working_dir="/",
-        labels=owner_labels(),
-        healthcheck={"test": ["NONE"]},
-        security_opt=["no-new-privileges"],
-        use_config_proxy=False,
-        **options,
-    )
-    try:
-        with engine_errors(f"starting the container of {name}"):
-            return str(container.start().get_container_id())
-    except BaseException:
-        remove_container(engine, unique)
-        raise
-    finally:
-        container.get_docker_client().client.close()
 
 
 class Box:

@@ -1,0 +1,89 @@
+"""A developer who has an engine and no root, made without touching this machine's accounts."""
+
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .engine import GROUP
+
+UID = 4243
+
+# In a mount namespace of its own. Python and the checkout may lie in root's home, so a folder
+# that the developer could not enter is replaced by one that holds only what is needed of it.
+_BECOME = f"""
+set -e
+home=$1 ranges=$2
+shift 2
+mkdir -p "$home/.machine"
+mount -n -t tmpfs -o mode=700 machine "$home/.machine"
+mkdir "$home/.machine/etc" "$home/.machine/work"
+layers=lowerdir=/etc,upperdir=$home/.machine/etc,workdir=$home/.machine/work
+mount -n -t overlay -o "$layers" etc /etc
+echo "developer:x:{UID}:{UID}::$home:/bin/sh" >>/etc/passwd
+echo "developer:x:{UID}:" >>/etc/group
+echo "$ranges" | tee /etc/subuid >/etc/subgid
+while [ "$1" != -- ]; do
+    closed=$1 wanted=$2
+    shift 2
+    [ -d "$home/.machine/$closed" ] || {{
+        mkdir -p "$home/.machine/$closed"
+        mount -n --rbind "$closed" "$home/.machine/$closed"
+        mount -n -t tmpfs -o mode=755 open "$closed"
+    }}
+    mkdir -p "$wanted"
+    mount -n --rbind "$home/.machine/$wanted" "$wanted"
+done
+shift
+exec setpriv --reuid={UID} --regid={UID} --groups={GROUP} "$@"
+"""
+
+
+@dataclass(frozen=True)
+class Developer:
+    home: Path
+    #: Whether /etc/subuid gives the developer further ids, as `useradd` does.
+    subordinate_ids: bool
+
+    def python(self, *arguments: str, deadline: float = 900) -> subprocess.CompletedProcess[str]:
+        ranges = "developer:300000:65536" if self.subordinate_ids else ""
+        needed = {Path(sys.base_prefix), Path(sys.prefix), Path(__file__).parents[3]}
+        doors = [
+            str(each)
+            for wanted in sorted(needed)
+            for closed in [p for p in wanted.parents if not p.stat().st_mode & stat.S_IXOTH][-1:]
+            for each in (closed, wanted)
+        ]
+        become = ["unshare", "--mount", "sh", "-c", _BECOME, "become", str(self.home), ranges]
+        return subprocess.run(
+            [*become, *doors, "--", sys.executable, *arguments],
+            env={
+                "HOME": str(self.home),
+                "PATH": f"{self.home}/bin:/usr/local/bin:/usr/bin:/bin",
+                "DOCKER_HOST": os.environ["DOCKER_HOST"],
+                "PYTHONPATH": str(Path(__file__).parents[2]),
+            },
+            cwd=self.home,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=deadline,
+            check=False,
+        )
+
+
+@contextmanager
+def developer(toxiproxy: Path, *, subordinate_ids: bool = True) -> Iterator[Developer]:
+    """With an empty cache. The Toxiproxy server is on PATH, to spare a second compilation."""
+    with tempfile.TemporaryDirectory(prefix="crosswind-developer-") as name:
+        home = Path(name)
+        (home / "bin").mkdir()
+        shutil.copy(toxiproxy, home / "bin")
+        os.chown(home, UID, UID)
+        yield Developer(home, subordinate_ids)
