@@ -68,7 +68,9 @@ def load_known_issues(path: Path, catalogue: Catalogue) -> list[KnownIssue]:
 
 
 def recognise(result: Result, issues: Sequence[KnownIssue]) -> Result:
-    """Turns a failure that is on record into `known`."""
+    """Turns a failure that is on record into `known`, and marks a result that a race covers."""
+    if any(issue.intermittent and issue.covers(result) for issue in issues):
+        result = result.model_copy(update={"intermittent": True})
     if result.outcome == "failed":
         for issue in issues:
             if issue.explains(result):

@@ -16,6 +16,7 @@ Verdict = Literal["pass", "fail", "incomplete"]
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
 EXIT_USAGE = 2
 RESULTS_FILE = "results.json"
+MAX_SHARDS = 256
 
 
 class Record(BaseModel):
@@ -57,6 +58,8 @@ class Result(Record):
     faults: list[FaultRecord] = []
     #: The known issue behind a `known` outcome.
     reference: str = ""
+    #: A known race covers this test and build, so that a pass may be luck.
+    intermittent: bool = False
     #: Seconds since the epoch.
     started: float = 0.0
     traceback: str = ""
@@ -74,6 +77,13 @@ class TimerRecord(Record):
     value: int
 
 
+class ShardRecord(Record):
+    index: int = Field(ge=1)
+    count: int = Field(ge=1, le=MAX_SHARDS)
+    #: A checksum of which test went to which shard, the same in every shard of one run.
+    plan: str
+
+
 class Run(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     verdict: Verdict
@@ -85,6 +95,9 @@ class Run(Record):
     #: The options that narrowed the run. Empty for a whole profile.
     selection: str = ""
     runtime: str = ""
+    #: Of what `--config` gave. Empty without it.
+    config_sha256: str = ""
+    shard: ShardRecord | None = None
     builds: list[BuildRecord]
     timers: list[TimerRecord] = []
     #: Why the run is incomplete, where no single result says it.

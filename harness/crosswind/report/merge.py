@@ -1,0 +1,123 @@
+"""Joins the shards of one run."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from crosswind.model.errors import UsageError
+from crosswind.model.results import BuildRecord, Result, Run, ShardRecord
+from crosswind.model.verdict import judge
+
+#: What all shards of one run have in common.
+_ALIKE: dict[str, Callable[[Run, ShardRecord], object]] = {
+    "versions of Crosswind": lambda run, shard: run.crosswind,
+    "numbers of shards": lambda run, shard: shard.count,
+    "profiles": lambda run, shard: run.profile,
+    "selections": lambda run, shard: run.selection,
+    "runtimes": lambda run, shard: run.runtime,
+    "site configuration": lambda run, shard: run.config_sha256[:12],
+    "--strict-known": lambda run, shard: run.strict_known,
+    "tests or durations to divide": lambda run, shard: shard.plan[:12],
+}
+
+
+def merge(runs: Mapping[Path, Run]) -> Run:
+    """Each shard's evidence is referred to below `shard-N`, where `copy_evidence` puts it."""
+    builds = _same_builds(runs)
+    shards = _same_run(runs)
+    ordered = [(index, runs[shards[index]]) for index in sorted(shards)]
+    first = ordered[0][1]
+    count = first.shard.count if first.shard else 0
+    problems = [f"shard {n}/{count} is missing" for n in range(1, count + 1) if n not in shards]
+    problems += [f"shard {n}/{count}: {problem}" for n, run in ordered for problem in run.problems]
+    # Every shard reports the cells that no test covers.
+    unique = {
+        (each.requirement, each.platform, each.runtime, each.test): _moved(each, index)
+        for index, run in ordered
+        for each in run.results
+    }
+    results = list(unique.values())
+    fixed = _fixed_everywhere([run for _, run in ordered]) if len(shards) == count else []
+    timers = {(timer.knob, timer.value): timer for _, run in ordered for timer in run.timers}
+    return first.model_copy(
+        update={
+            "verdict": judge(results, problems, stale_known=first.strict_known and bool(fixed)),
+            "seconds": max(run.seconds for _, run in ordered),
+            "started": min(run.started for _, run in ordered),
+            "shard": None,
+            "builds": builds,
+            "timers": list(timers.values()),
+            "problems": problems,
+            "fixed": fixed,
+            "requirements": {k: v for _, run in ordered for k, v in run.requirements.items()},
+            "results": results,
+        }
+    )
+
+
+def copy_evidence(runs: Mapping[Path, Run], out: Path) -> None:
+    """Evidence that a pipeline chose not to keep is passed over."""
+    for index, folder in _same_run(runs).items():
+        for evidence in {result.evidence for result in runs[folder].results} - {""}:
+            source, target = folder / evidence, out / _below(index, evidence)
+            if source.is_dir():
+                shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+
+
+def _below(index: int, evidence: str) -> str:
+    return f"shard-{index}/{evidence}"
+
+
+def _moved(result: Result, index: int) -> Result:
+    if not result.evidence:
+        return result
+    return result.model_copy(update={"evidence": _below(index, result.evidence)})
+
+
+def _same_builds(runs: Mapping[Path, Run]) -> list[BuildRecord]:
+    seen: dict[tuple[str, str], tuple[Path, BuildRecord]] = {}
+    for folder, run in runs.items():
+        for build in run.builds:
+            other, first = seen.setdefault((build.name, build.platform), (folder, build))
+            if (first.version, first.sha256) != (build.version, build.sha256):
+                raise UsageError(
+                    f"{other} and {folder} tested different builds as the {build.name} for "
+                    f"{build.platform}: {first.version} (sha256 {first.sha256[:12]}) and "
+                    f"{build.version} (sha256 {build.sha256[:12]}); run every shard on one build"
+                )
+    return [build for _, build in seen.values()]
+
+
+def _same_run(runs: Mapping[Path, Run]) -> dict[int, Path]:
+    """The folder of each shard."""
+    folders: dict[int, Path] = {}
+    seen: dict[str, tuple[Path, object]] = {}
+    for folder, run in runs.items():
+        if (shard := run.shard) is None:
+            raise UsageError(f"{folder}: not a shard; merge joins runs made with --shard I/N")
+        for aspect, read in _ALIKE.items():
+            other, first = seen.setdefault(aspect, (folder, read(run, shard)))
+            if first != (value := read(run, shard)):
+                raise UsageError(
+                    f"{other} and {folder} had different {aspect} ({first or 'none'} and "
+                    f"{value or 'none'}); give every shard the same options"
+                )
+        if (other := folders.setdefault(shard.index, folder)) != folder:
+            raise UsageError(
+                f"{other} and {folder} are both shard {shard.index}/{shard.count}; give one"
+            )
+        for evidence in (Path(result.evidence) for result in run.results):
+            if evidence.is_absolute() or ".." in evidence.parts:
+                raise UsageError(f"{folder}: the evidence {evidence} is outside it; run it again")
+    return folders
+
+
+def _fixed_everywhere(runs: list[Run]) -> list[str]:
+    """A known issue that passed in one shard is not fixed if it struck in another."""
+    struck = {
+        f"{result.requirement} ({result.reference})"
+        for run in runs
+        for result in run.results
+        if result.outcome == "known"
+    }
+    return sorted({entry for run in runs for entry in run.fixed} - struck)
