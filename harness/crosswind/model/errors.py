@@ -21,6 +21,10 @@ class Unavailable(HarnessError):
     """This machine lacks something; the message has the remedy. Outcome `not-run`."""
 
 
+class NotApplicable(Unavailable):
+    """The test does not apply to what was supplied: listed as `not-run`, and never required."""
+
+
 class Violation(AssertionError):
     """HTCondor did the wrong thing: outcome `failed`, exit status 1."""
 

@@ -16,7 +16,7 @@ HISTORY_FILE = "history.jsonl"
 class Event:
     #: Seconds since the epoch.
     time: float
-    #: "host", "connection", "fault", "slot" or "job". Readers pass over kinds they do not know.
+    #: "host", "connection", "fault", "slot", "job" or "run". Readers pass over other kinds.
     kind: str
     host: str
     #: The event in words.

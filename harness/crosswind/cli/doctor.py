@@ -1,0 +1,63 @@
+"""`crosswind doctor`: changes nothing, and exits 3 if a run with these options could not start."""
+
+import shutil
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from crosswind.builds import debian, programs, toxiproxy
+from crosswind.builds.cache import Cache
+from crosswind.hosts.namespace import check_namespaces
+from crosswind.lab.settings import Settings
+from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.results import EXIT_STATUS
+from crosswind.plugin.choices import lab_settings
+
+_SPACE_NEEDED = 2 << 30
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    #: Returns what it found, or raises `HarnessError` with the remedy.
+    probe: Callable[[], str | None]
+    needed: bool = True
+
+
+def _debian() -> None:
+    programs.require("mmdebstrap")
+    if not debian.KEYRING.exists():
+        raise Unavailable("no Debian keyring; `apt-get install debian-archive-keyring`")
+
+
+def _toxiproxy(cache: Cache) -> str:
+    return str(toxiproxy.find_toxiproxy(cache) or "not here yet; `crosswind setup` gets it")
+
+
+def _space(cache: Cache) -> str:
+    existing = next(each for each in (cache.folder, *cache.folder.parents) if each.exists())
+    free = shutil.disk_usage(existing).free
+    found = f"{free / 2**30:.0f} GB free for {cache.folder}"
+    if free < _SPACE_NEEDED:
+        raise Unavailable(f"only {found}; make room, or set CROSSWIND_CACHE")
+    return found
+
+
+def _checks(settings: Settings) -> Iterator[Check]:
+    cache = settings.supply.cache
+    yield Check("namespace runtime", check_namespaces, settings.runtimes.usual == "namespace")
+    yield Check("Debian builds", _debian)
+    yield Check("Toxiproxy", lambda: _toxiproxy(cache))
+    yield Check("cache", lambda: _space(cache))
+
+
+def main(options: Namespace) -> int:
+    status = 0
+    for check in _checks(lab_settings(options)):
+        try:
+            mark, found = "ok", check.probe()
+        except HarnessError as error:
+            mark, found = "MISSING" if check.needed else "no", str(error)
+            status = EXIT_STATUS["incomplete"] if check.needed else status
+        print(f"{mark:8}{check.subject}{f': {found}' if found else ''}")
+    return status

@@ -1,0 +1,89 @@
+"""Reads the command line. A subcommand's module is loaded only to run it, so help is quick."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from crosswind.model.errors import HarnessError, UsageError
+from crosswind.plugin.options import add_lab_options, add_run_options
+
+_EPILOG = "exit status: 0 pass, 1 HTCondor failed a requirement, 2 bad input, 3 incomplete"
+#: These hand the options that they do not know to pytest.
+_WITH_PYTEST = {"run"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        print(f"crosswind {importlib.import_module('importlib.metadata').version('crosswind')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Does this HTCondor build still work when the network misbehaves?"
+    parser = _Parser(prog="crosswind", description=about, epilog=_EPILOG)
+    parser.add_argument("--version", action=_Version, nargs=0, help="print Crosswind's version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        """It is carried out by `main(options)` in the module of its name."""
+        return commands.add_parser(
+            name, help=text, description=text, epilog=_EPILOG, allow_abbrev=False
+        )
+
+    setup = command("setup", "prepare builds and tools in the cache")
+    add_lab_options(setup.add_argument)
+    setup.add_argument("--all", action="store_true", help="also what only `release` needs")
+    setup.add_argument("--refresh", action="store_true", help="look for newer Debian packages")
+
+    doctor = command("doctor", "say what this machine can run, and the remedy for what it cannot")
+    add_lab_options(doctor.add_argument)
+
+    run = command("run", "run the suites and give the verdict; other options go to pytest")
+    add_lab_options(run.add_argument)
+    add_run_options(run.add_argument)
+
+    up = command("up", "keep a pool running, with a shell on any host")
+    up.add_argument("topology", metavar="TOPOLOGY", help="a shipped name or a file")
+    up.add_argument("--check", action="store_true", help="validate and print it; start nothing")
+    up.add_argument("--platform", help="for hosts that name none; default linux-x86_64")
+    add_lab_options(up.add_argument)
+
+    shell = command("shell", "open a shell, or run a command, on a host that `up` keeps running")
+    shell.add_argument("host", metavar="HOST")
+    shell.add_argument("argv", nargs=argparse.REMAINDER, metavar="COMMAND")
+
+    command("clean", "remove what dead runs left")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        parser = _parser()
+        options, unknown = parser.parse_known_args(arguments)
+        if unknown and options.command not in _WITH_PYTEST:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+        options.arguments = arguments[arguments.index(options.command) + 1 :]
+        return int(importlib.import_module(f"crosswind.cli.{options.command}").main(options))
+    except UsageError as error:
+        return _complain(error, 2)
+    except AssertionError as error:
+        return _complain(error, 1)
+    except (HarnessError, OSError) as error:
+        return _complain(error, 3)
+    except KeyboardInterrupt:
+        return _complain("interrupted", 3)
+
+
+def _complain(problem: object, status: int) -> int:
+    print(f"crosswind: {problem}", file=sys.stderr)
+    return status

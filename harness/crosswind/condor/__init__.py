@@ -1,0 +1,1 @@
+"""HTCondor as seen from outside: configuration, ads, jobs, events and logs."""

@@ -1,0 +1,48 @@
+"""What differs between running HTCondor on POSIX and on Windows."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from crosswind.builds.build import Build
+from crosswind.hosts.host import Host
+
+
+class Dialect(ABC):
+    """Crosswind's instance lives in `host.home`: `log`, `spool`, `execute` and `config.d`."""
+
+    #: Of a program's file in `programs/`.
+    suffix: str
+
+    def __init__(self, host: Host, build: Build) -> None:
+        self.host = host
+        self.build = build
+        self.config_file = f"{host.home}/condor_config"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For daemons and tools."""
+        return {"CONDOR_CONFIG": self.config_file}
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Installs HTCondor if need be, and makes its folders.
+
+        Beside the four above these are the private `passwords.d` and `tokens.d`, and in
+        `host.scratch` the world-writable `jobs`, `programs` and `submit`.
+        """
+
+    @abstractmethod
+    def knobs(self) -> dict[str, Any]:
+        """Where the build and the instance are, and what keeps it off the rest of the machine."""
+
+    @abstractmethod
+    def tool(self, name: str) -> str:
+        """The path of a program such as `condor_status`."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Starts the master, without waiting for it."""
+
+    @abstractmethod
+    def request_stop(self, *, fast: bool) -> None:
+        """Asks the master to stop as the system would, without waiting for it."""

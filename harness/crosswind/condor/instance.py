@@ -1,0 +1,165 @@
+"""One host's HTCondor: its configuration, its tools and the life of its master."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from crosswind.condor import config, health
+from crosswind.condor.config import Knobs, Program
+from crosswind.condor.dialect import Dialect
+from crosswind.condor.logs import LogLine, Logs
+from crosswind.condor.transitions import Transition, parse_transitions
+from crosswind.hosts.host import Completed, Process
+from crosswind.model.errors import DeadlineExceeded, HarnessError, NotApplicable, ToolFailed
+from crosswind.model.placement import Placement
+from crosswind.waiting.matchers import EMPTY, NOT_EMPTY
+from crosswind.waiting.waits import PATIENCE, eventually
+
+
+class Instance:
+    def __init__(self, placement: Placement, dialect: Dialect, programs: Sequence[Path]) -> None:
+        """`programs` are the folders in which a `Program` is looked for."""
+        self.placement = placement
+        self.name = placement.name
+        self.fqdn = placement.fqdn
+        self.platform = placement.platform
+        self.dialect = dialect
+        self.host = dialect.host
+        self.version = dialect.build.version
+        self.logs = Logs(self.host)
+        #: Whether the master ought to be running.
+        self.started = False
+        self._programs = programs
+        self._installed: dict[str, str] = {}
+        self._lab_knobs: Knobs = {}
+        self._knobs: dict[str, Any] = dict(placement.config)
+        self._planned: set[str | int] = set()
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def address(self) -> str:
+        return self.host.address
+
+    def prepare(self, lab_knobs: Knobs, site_config: str = "") -> None:
+        self.dialect.prepare()
+        root = {**self.dialect.knobs(), "LOCAL_CONFIG_DIR": "$(LOCAL_DIR)/config.d"}
+        root["REQUIRE_LOCAL_CONFIG_FILE"] = False
+        self.host.write(self.dialect.config_file, config.render(root, self.install).encode())
+        if site_config:
+            self.host.write(f"{self.host.home}/config.d/50-site", site_config.encode())
+        self._lab_knobs = lab_knobs
+        self.configure()
+
+    def configure(self, **knobs: Any) -> None:
+        """Adds to the test's configuration layer. Running daemons are not told."""
+        self._knobs.update(knobs)
+        ours = config.without_defaults(self._lab_knobs, self._knobs)
+        for name, layer in (("10-crosswind", ours), ("90-test", self._knobs)):
+            text = config.render(layer, self.install)
+            self.host.write(f"{self.host.home}/config.d/{name}", text.encode())
+
+    def reconfig(self, **knobs: Any) -> None:
+        """Configures, and runs `condor_reconfig`. Daemons act on it a moment later."""
+        self.configure(**knobs)
+        self.tool("condor_reconfig")
+
+    def knob(self, name: str) -> str | None:
+        """The value in the host's configuration files."""
+        done = self.try_tool("condor_config_val", name)
+        return done.stdout.strip() if done.status == 0 else None
+
+    def install(self, program: Program, suffix: str = "") -> str:
+        """Copies a program to the host, and returns its path there."""
+        file = f"{program.name}{suffix or self.dialect.suffix}"
+        if file not in self._installed:
+            found = [path for folder in self._programs for path in folder.glob(f"{program.name}.*")]
+            if not found:
+                raise HarnessError(f"no program {file} in {', '.join(map(str, self._programs))}")
+            if not (fitting := [path for path in found if path.name == file]):
+                raise NotApplicable(f"the program {program.name} has no {Path(file).suffix} form")
+            path = f"{self.host.scratch}/programs/{file}"
+            self.host.write(path, fitting[0].read_bytes(), 0o755)
+            self._installed[file] = path
+        return self._installed[file]
+
+    def try_tool(
+        self,
+        name: str,
+        *arguments: object,
+        user: str | None = None,
+        deadline: float = PATIENCE,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+    ) -> Completed:
+        """Runs one of HTCondor's tools, as the administrator unless `user` is given."""
+        argv = [self.dialect.tool(name), *map(str, arguments)]
+        variables = {**self.dialect.environment, **(env or {})}
+        try:
+            return self.host.run(argv, deadline=deadline, user=user, env=variables, cwd=cwd)
+        except DeadlineExceeded:
+            raise ToolFailed(f"{name} on {self} did not finish in {deadline:g} s") from None
+
+    def tool(self, name: str, *arguments: object, **options: Any) -> str:
+        """The output of a tool that has to succeed. `options` are those of `try_tool`."""
+        done = self.try_tool(name, *arguments, **options)
+        if done.status != 0:
+            raise ToolFailed(f"on {self}, {done}")
+        return done.stdout
+
+    def start(self) -> None:
+        """Starts the master, without waiting for any daemon."""
+        self.started = True
+        self.dialect.start()
+
+    def stop(self, *, fast: bool = True, within: float = PATIENCE) -> None:
+        """Stops the master as the system would, and waits until no daemon is left."""
+        self.started = False
+        self.dialect.request_stop(fast=fast)
+        eventually(self.daemons, EMPTY, within=within, what=f"daemons of {self} after a stop")
+
+    def daemons(self) -> list[str]:
+        """The HTCondor programs that run here, such as "master" and "starter"."""
+        names = [process.name for process in self.host.processes()]
+        return sorted(n.removeprefix("condor_") for n in names if n.startswith("condor_"))
+
+    def processes(self, daemon: str) -> list[Process]:
+        """A daemon's processes, without the copies that it forks of itself."""
+        found = {p.pid: p for p in self.host.processes() if p.name == f"condor_{daemon}"}
+        return [process for process in found.values() if process.parent not in found]
+
+    def process(self, daemon: str) -> Process:
+        """Waits for the daemon to have a process."""
+        what = f"{daemon} processes on {self}"
+        return eventually(lambda: self.processes(daemon), NOT_EMPTY, what=what)[0]
+
+    def log(self, daemon: str, pattern: str = "") -> list[LogLine]:
+        """The lines in which the regular expression is found."""
+        return self.logs.matching(daemon, pattern)
+
+    def wait_for_log(self, daemon: str, pattern: str, *, within: float = PATIENCE) -> LogLine:
+        __tracebackhide__ = True
+        what = f"lines with /{pattern}/ in the {daemon}'s log on {self}"
+        return eventually(lambda: self.log(daemon, pattern), within=within, what=what)[0]
+
+    def transitions(self) -> list[Transition]:
+        return parse_transitions(self.log("startd", "Changing "))
+
+    def expect_exit(self, *daemons: str | int) -> None:
+        """Excuses from the health scan every exit of a named daemon, or that of one pid."""
+        self._planned.update(daemons)
+
+    def problems(self) -> list[str]:
+        """Unplanned exits, crashes and illegal slot transitions so far."""
+        found = list(health.unplanned_exits(self.log("master"), self._planned))
+        for name in self.logs.names():
+            found += health.crashes(name, self.logs.text(name), self._planned)
+        found += [f"illegal transition {each}" for each in self.transitions() if not each.is_legal]
+        if self.started and "master" not in self._planned and not self.processes("master"):
+            found.append(f"the master is gone: {self.last_words()}")
+        return [f"{self}: {problem}" for problem in dict.fromkeys(found)]
+
+    def last_words(self) -> str:
+        lines = [line.text for line in self.log("master")[-2:]]
+        return " ".join([*lines, *self.logs.text("master.out").split()[-60:]]) or "it said nothing"

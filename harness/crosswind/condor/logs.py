@@ -1,0 +1,65 @@
+"""Daemon logs, line by line."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from crosswind.hosts.host import Host
+
+#: The log of each daemon whose name does not give it.
+_FILES = {"startd": "StartLog", "schedd": "SchedLog", "shared_port": "SharedPortLog"}
+_LINE = re.compile(r"(\d\d)/(\d\d)/(\d\d) (\d\d):(\d\d):(\d\d)(\.\d+)? +(?:\(pid:(\d+)\) )?(.*)")
+
+
+@dataclass(frozen=True)
+class LogLine:
+    #: Seconds since the epoch.
+    time: float
+    pid: int
+    text: str
+
+    def __repr__(self) -> str:
+        return repr(self.text)
+
+
+def parse_log(text: str) -> list[LogLine]:
+    """A line without a time stamp gets that of the line before it."""
+    lines: list[LogLine] = []
+    time, pid = 0.0, 0
+    for line in text.splitlines():
+        if stamped := _LINE.match(line):
+            month, day, year, hour, minute, second = map(int, stamped.groups()[:6])
+            moment = datetime(2000 + year, month, day, hour, minute, second, tzinfo=UTC)
+            time, pid = moment.timestamp() + float(stamped[7] or 0), int(stamped[8] or 0)
+        lines.append(LogLine(time, pid, stamped[9] if stamped else line))
+    return lines
+
+
+class Logs:
+    """The log folder of one host."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.folder = f"{host.home}/log"
+
+    def names(self) -> list[str]:
+        """Rotated logs come before current ones."""
+        names = [n for n in self._host.list_folder(self.folder) if re.match(r"\w+Log|.*\.out$", n)]
+        return sorted(names, key=lambda name: (not name.endswith(".old"), name))
+
+    def text(self, name: str) -> str:
+        try:
+            return self._host.read(f"{self.folder}/{name}").decode(errors="replace")
+        except FileNotFoundError:
+            return ""
+
+    def lines(self, daemon: str) -> list[LogLine]:
+        """`daemon` is a name such as "startd" or "shadow". "starter" covers every slot."""
+        stem = _FILES.get(daemon.lower(), f"{daemon.capitalize()}Log")
+        files = [name for name in self.names() if name.split(".")[0] == stem]
+        lines = [line for name in files for line in parse_log(self.text(name))]
+        return sorted(lines, key=lambda line: line.time) if len(files) > 1 else lines
+
+    def matching(self, daemon: str, pattern: str) -> list[LogLine]:
+        search = re.compile(pattern).search
+        return [line for line in self.lines(daemon) if search(line.text)]

@@ -1,0 +1,111 @@
+"""A host of a lab, as a test sees it: the ads that it publishes and the jobs that it submits."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from crosswind.condor.ads import Ad, parse_ads
+from crosswind.condor.config import LABEL, Program
+from crosswind.condor.dialect import Dialect
+from crosswind.condor.instance import Instance
+from crosswind.condor.jobs import Job
+from crosswind.condor.submission import Submission
+from crosswind.hosts.host import Dialled
+from crosswind.model.placement import Placement
+from crosswind.waiting.waits import PATIENCE
+
+COLLECTOR_PORT = 9618
+JOB = Program("job")
+
+
+class Node(Instance):
+    def __init__(self, placement: Placement, dialect: Dialect, programs: Sequence[Path]) -> None:
+        super().__init__(placement, dialect, programs)
+        #: Every host of the lab, this one included.
+        self.peers: Sequence[Node] = [self]
+        self.jobs: list[Job] = []
+        self._submissions = itertools.count(1)
+
+    @property
+    def manager(self) -> "Node":
+        """The first manager of this host's pool."""
+        pool = [node for node in self.peers if node.placement.pool == self.placement.pool]
+        return next(node for node in pool if "manager" in node.placement.roles)
+
+    def query(self, tool: str, *arguments: object, deadline: float = PATIENCE) -> list[Ad]:
+        """The ads that a tool prints when it is run here with `-json`."""
+        return parse_ads(self.tool(tool, *arguments, "-json", deadline=deadline))
+
+    def status(self, *arguments: object, deadline: float = PATIENCE) -> list[Ad]:
+        """What this manager's own collector holds. The query crosses no link and needs no DNS."""
+        named = "-pool" in arguments or "manager" not in self.placement.roles
+        pool = [] if named else ["-pool", self._collector_address()]
+        return self.query("condor_status", *pool, *arguments, deadline=deadline)
+
+    def _collector_address(self) -> str:
+        return self.address_file("collector")[0] if self.address_file("collector") else self.address
+
+    def address_file(self, daemon: str) -> list[str]:
+        """Its lines, or none while the daemon has no such file."""
+        path = f"{self.host.home}/{'spool' if daemon == 'schedd' else 'log'}/.{daemon}_address"
+        try:
+            return self.host.read(path).decode(errors="replace").splitlines()
+        except FileNotFoundError:
+            return []
+
+    def ads(self, kind: str, *, at: "Node | None" = None) -> list[Ad]:
+        """This host's "master", "startd" or "schedd" ads, in its own collector or that `at`."""
+        mine = f'{LABEL} == "{self.name}"'
+        selector = [] if kind == "startd" else [f"-{kind}"]
+        return (at or self.manager).status(*selector, "-constraint", mine)
+
+    def slots(self) -> list[Ad]:
+        """This host's slot ads, as its pool's collector has them."""
+        return sorted(self.ads("startd"), key=lambda ad: str(ad.get("Name")))
+
+    def direct_slots(self, *, deadline: float = PATIENCE) -> list[Ad]:
+        """The slots as the startd itself has them now, asked on its own host."""
+        address = next(iter(self.address_file("startd")), self.fqdn)
+        ads = self.query("condor_status", "-direct", address, deadline=deadline)
+        return sorted(ads, key=lambda ad: str(ad.get("Name")))
+
+    def queue(self) -> list[Ad]:
+        return self.query("condor_q", "-allusers")
+
+    def dial(self, target: "Node | str", port: int = COLLECTOR_PORT) -> Dialled:
+        return self.host.dial(target if isinstance(target, str) else target.address, port)
+
+    def resolve(self, name_or_address: str) -> str | None:
+        return self.host.resolve(name_or_address)
+
+    def start_job(self, **options: Any) -> Job:
+        """Submits one job. `options` are those of `start_jobs`."""
+        return self.start_jobs(1, **options)[0]
+
+    def start_jobs(
+        self,
+        count: int,
+        *,
+        on: "Node | Iterable[Node] | None" = None,
+        seconds: int | None = None,
+        exit_code: int = 0,
+        chatty: bool = False,
+        input_bytes: int = 1024,
+        program: Program = JOB,
+        user: str | None = None,
+        **commands: Any,
+    ) -> list[Job]:
+        """Submits a cluster as an ordinary user, and returns without waiting for it to run.
+
+        A job runs until `finish`, or for `seconds`, on a host among `on`. A `chatty` one prints
+        as it goes. `commands` go into the submit file, where None removes one of Crosswind's.
+        """
+        executes = [node for node in self.peers if "execute" in node.placement.roles]
+        places = executes if on is None else [on] if isinstance(on, Node) else list(on)
+        submission = Submission(self, next(self._submissions), places, pinned=on is not None)
+        settings = [-1 if seconds is None else seconds, exit_code, int(chatty)]
+        ids = submission.submit(count, program, settings, input_bytes, commands, user)
+        jobs = [Job(submission, each) for each in ids]
+        self.jobs += jobs
+        return jobs

@@ -1,0 +1,51 @@
+"""HTCondor on Linux."""
+
+from typing import Any
+
+from crosswind.condor.dialect import Dialect
+
+_IN_SBIN = {
+    *("condor_advertise", "condor_master", "condor_off", "condor_on", "condor_reconfig"),
+    *("condor_restart", "condor_set_shutdown", "condor_store_cred", "condor_updates_stats"),
+    *("condor_fetchlog", "condor_preen", "condor_sos"),
+}
+
+
+class PosixDialect(Dialect):
+    suffix = ".sh"
+
+    def prepare(self) -> None:
+        host, home = self.host, self.host.home
+        own = [f"{home}/{name}" for name in ("log", "spool", "execute", "config.d")]
+        host.make_folders(*own, owner=host.service_user)
+        host.make_folders(f"{home}/passwords.d", f"{home}/tokens.d", mode=0o700)
+        shared = [f"{host.scratch}/{name}" for name in ("jobs", "programs", "submit")]
+        host.make_folders(host.scratch, *shared, mode=0o1777)
+
+    def knobs(self) -> dict[str, Any]:
+        return {
+            "RELEASE_DIR": self.build.release_dir,
+            "LIBEXEC": self.build.libexec,
+            "LIB": self.build.lib,
+            "LOCAL_DIR": self.host.home,
+            "MAIL": "/bin/true",
+            # Hosts share the machine's kernel, which is not theirs to change.
+            "BASE_CGROUP": "",
+            "MOUNT_UNDER_SCRATCH": "",
+            "ENABLE_KERNEL_TUNING": False,
+            # The startd runs every plugin at start, and the Python ones are slow.
+            "FILETRANSFER_PLUGINS": "$(LIBEXEC)/data_plugin",
+        }
+
+    def tool(self, name: str) -> str:
+        return f"{self.build.release_dir}/{'sbin' if name in _IN_SBIN else 'bin'}/{name}"
+
+    def start(self) -> None:
+        output = f"{self.host.home}/log/master.out"
+        self.host.spawn([self.tool("condor_master"), "-f"], output=output, env=self.environment)
+
+    def request_stop(self, *, fast: bool) -> None:
+        masters = {p.pid: p for p in self.host.processes() if p.name == "condor_master"}
+        for master in masters.values():
+            if master.parent not in masters:
+                self.host.signal(master.pid, "QUIT" if fast else "TERM")

@@ -1,0 +1,1 @@
+"""Apply, prove and undo one fault."""

@@ -1,0 +1,172 @@
+"""A topology, running."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from crosswind.condor import config, credentials
+from crosswind.condor.node import Node
+from crosswind.fabric.commands import Commands, command_numbers
+from crosswind.fabric.connections import Connection
+from crosswind.fabric.fabric import Fabric
+from crosswind.lab import readiness
+from crosswind.lab.settings import Settings
+from crosswind.model import shipped
+from crosswind.model.errors import HarnessError, Unhealthy
+from crosswind.model.files import suggest
+from crosswind.model.history import Event
+from crosswind.model.placement import Placement
+from crosswind.model.results import BuildRecord
+from crosswind.model.topology import Topology
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_parallel(action: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    pool = ThreadPoolExecutor(max_workers=8)
+    try:
+        return list(pool.map(action, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class Lab:
+    """Inside `with`, call `build` and then `start`. Leaving it destroys every host."""
+
+    fabric: Fabric
+
+    def __init__(
+        self,
+        topology: Topology,
+        placements: Sequence[Placement],
+        settings: Settings,
+        programs: Sequence[Path] = (),
+    ) -> None:
+        self.topology = topology
+        self.placements = placements
+        self.settings = settings
+        self.nodes: list[Node] = []
+        #: What the harness did. `lab.history` adds what HTCondor did.
+        self.notes: list[Event] = []
+        self._programs = [*programs, shipped.SUITES / "programs"]
+        self._undo = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def __repr__(self) -> str:
+        return "the lab"
+
+    def build(self) -> None:
+        """Boots the hosts and configures HTCondor on them. No daemon runs yet."""
+        network = self.settings.runtimes.open_network()
+        self._undo.callback(network.close)
+        builds = {p.name: self.settings.supply.get(p.build, p.platform) for p in self.placements}
+        self.fabric = Fabric(network)
+        closers: list[Callable[[], None]] = []
+        self._undo.callback(in_parallel, lambda close: close(), closers)
+
+        def boot(placement: Placement) -> Node:
+            runtimes, build = self.settings.runtimes, builds[placement.name]
+            host = runtimes.add_host(network, placement, build)
+            closers.append(host.close)
+            node = Node(placement, runtimes.dialect(host, build), self._programs)
+            flock_to = self.topology.pools[placement.pool].flock_to
+            node.prepare(
+                config.lab_knobs(placement, self.placements, flock_to, build.version, host.scratch)
+            )
+            return node
+
+        self.nodes = in_parallel(boot, self.placements)
+        for node in self.nodes:
+            node.peers = self.nodes
+            self.fabric.host_names[node.address] = node.name
+        self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
+        in_parallel(self._secure, self.topology.pools)
+
+    def _secure(self, pool: str) -> None:
+        members = [node for node in self.nodes if node.placement.pool == pool]
+        members.sort(key=lambda node: "manager" not in node.placement.roles)
+        senders = [name for name, each in self.topology.pools.items() if pool in each.flock_to]
+        visitors = [node for node in self.all("submit") if node.placement.pool in senders]
+        credentials.secure_pool(pool, members, visitors)
+
+    def start(self, *nodes: Node, wait: bool = True) -> None:
+        """Starts these hosts, or all that are not running, and waits until they are of use."""
+        chosen = nodes or [node for node in self.nodes if not node.started]
+        managers = [node for node in chosen if "manager" in node.placement.roles]
+        in_parallel(self._start, managers)
+        if wait:
+            # A daemon that finds no collector would spend an interval before it tried again.
+            readiness.await_collectors(managers)
+        in_parallel(self._start, [node for node in chosen if node not in managers])
+        if wait:
+            readiness.await_daemons(chosen)
+
+    def _start(self, node: Node) -> None:
+        self.note("host", node.name, "HTCondor starts")
+        node.start()
+
+    def note(self, kind: str, host: str, text: str, **detail: Any) -> None:
+        self.notes.append(Event(time.time(), kind, host, text, detail))
+
+    def all(self, word: str) -> list[Node]:
+        """The hosts with this role or name, or of this line in the topology."""
+        return [node for node in self.nodes if node.placement.answers_to(word)]
+
+    def __getitem__(self, word: str) -> Node:
+        named = [node for node in self.nodes if node.name == word] or self.all(word)
+        if not named:
+            raise HarnessError(f"no host {word!r}; {suggest(word, [n.name for n in self.nodes])}")
+        return named[0]
+
+    @property
+    def submit(self) -> Node:
+        return self["submit"]
+
+    @property
+    def manager(self) -> Node:
+        """The topology's first manager."""
+        return self["manager"]
+
+    @property
+    def execute(self) -> Node:
+        """The execute host that runs the platform under test."""
+        return (
+            next((node for node in self.nodes if node.placement.subject), None) or self["execute"]
+        )
+
+    def connections(
+        self, source: Node | None = None, target: Node | None = None, at: Commands = ()
+    ) -> list[Connection]:
+        """What the wire tap has seen, oldest first. `at` picks by opening command."""
+        commands = command_numbers(at)
+        return [
+            each
+            for each in self.fabric.connections()
+            if (source is None or each.source == source.name)
+            and (target is None or each.target == target.name)
+            and (not commands or each.command in commands)
+        ]
+
+    def builds(self) -> list[BuildRecord]:
+        """Every build that takes part."""
+        used = dict.fromkeys((each.build, each.platform) for each in self.placements)
+        return [self.settings.supply.get(name, platform).record(name) for name, platform in used]
+
+    def check_health(self) -> None:
+        """Raises `HarnessError` if the router broke, and `Unhealthy` if a daemon did."""
+        self.fabric.check()
+        problems = [each for found in in_parallel(Node.problems, self.nodes) for each in found]
+        if problems:
+            raise Unhealthy("; ".join(problems[:5]))

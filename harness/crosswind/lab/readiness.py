@@ -1,0 +1,60 @@
+"""Waits until a lab's daemons are of use, and says which would not start."""
+
+from collections.abc import Callable, Sequence
+
+from crosswind.condor.config import LABEL
+from crosswind.condor.node import Node
+from crosswind.model.errors import ToolFailed, Unhealthy
+from crosswind.waiting.waits import PATIENCE, ticks
+
+#: How long a failing start is watched before its logs are searched for a crash.
+_GRACE = 8
+
+
+def await_collectors(managers: Sequence[Node]) -> None:
+    def missing() -> list[tuple[Node, str]]:
+        return [(n, "the collector did not start") for n in managers if not _is_up(n, "collector")]
+
+    _await(missing, PATIENCE)
+
+
+def await_daemons(nodes: Sequence[Node]) -> None:
+    """Until each schedd listens and each startd has a slot in its collector."""
+    executes = [node for node in nodes if "execute" in node.placement.roles]
+    submits = [node for node in nodes if "submit" in node.placement.roles]
+    advertised: set[str] = set()
+
+    def missing() -> list[tuple[Node, str]]:
+        waiting = [node for node in executes if node.name not in advertised]
+        # Files are cheap to look at, and a query is a process.
+        if silent := [node for node in waiting[:3] if not _is_up(node, "startd")]:
+            return [(node, "the startd did not start") for node in silent]
+        for manager in dict.fromkeys(node.manager for node in waiting):
+            try:
+                advertised.update(ad.get(LABEL, "") for ad in manager.status("-attributes", LABEL))
+            except ToolFailed as error:
+                return [(manager, f"the collector does not answer: {error}")]
+        return [
+            *((n, "no slot reached the collector") for n in waiting if n.name not in advertised),
+            *((n, "the schedd did not start") for n in submits if not _is_up(n, "schedd")),
+        ]
+
+    _await(missing, PATIENCE + len(nodes))
+
+
+def _is_up(node: Node, daemon: str) -> bool:
+    return bool(node.address_file(daemon))
+
+
+def _await(missing: Callable[[], list[tuple[Node, str]]], within: float) -> None:
+    next_scan = _GRACE
+    for elapsed in ticks(within):
+        if not (late := missing()):
+            return
+        node, what = late[0]
+        if elapsed > next_scan:
+            next_scan += _GRACE
+            if problems := node.problems():
+                raise Unhealthy(f"{node}: {what}: {'; '.join(problems)}")
+    others = f" (and {len(late) - 1} more)" if len(late) > 1 else ""
+    raise Unhealthy(f"{node}{others}: {what} in {within:g} s; its master: {node.last_words()}")

@@ -1,0 +1,24 @@
+"""What the user chose for a run, and what all its labs share."""
+
+from dataclasses import dataclass
+
+from crosswind.builds.supply import Supply
+from crosswind.lab.runtimes import Runtimes
+from crosswind.model.placement import Placement, place
+from crosswind.model.platforms import Target
+from crosswind.model.topology import Topology
+
+
+@dataclass(frozen=True)
+class Settings:
+    supply: Supply
+    runtimes: Runtimes
+
+    def place(self, topology: Topology, target: Target) -> list[Placement]:
+        return place(topology, target, self.runtimes.usual, self.supply.usual_platform)
+
+    def lacks(self, placement: Placement) -> str | None:
+        """What the user would have to supply for this host to run."""
+        if not self.supply.has(placement.build, placement.platform):
+            return f"no {placement.build} build for {placement.platform}"
+        return self.runtimes.lacks(placement)

@@ -1,0 +1,62 @@
+"""Turns option values into checked settings, before anything starts."""
+
+import sys
+import typing
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crosswind.builds.cache import Cache
+from crosswind.builds.sources import parse_builds
+from crosswind.builds.supply import Supply
+from crosswind.lab.runtimes import Runtimes
+from crosswind.lab.settings import Settings
+from crosswind.model import shipped
+from crosswind.model.errors import UsageError
+from crosswind.model.files import suggest
+from crosswind.model.known_issues import KnownIssue, load_known_issues
+from crosswind.model.platforms import PLATFORMS
+from crosswind.model.requirements import Catalogue, Profile, load_catalogue
+
+
+def progress(line: str) -> None:
+    print(f"crosswind: {line}", file=sys.stderr, flush=True)
+
+
+def one_of(option: str, value: str | None, choices: Iterable[str]) -> Any:
+    if value is not None and value not in choices:
+        raise UsageError(f"{option}: unknown value {value!r}; {suggest(value, choices)}")
+    return value
+
+
+def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
+    cache = cache or Cache()
+    supply = Supply(parse_builds(options.build), cache, progress)
+    runtime = one_of("--runtime", options.runtime, ["namespace"])
+    return Settings(supply, Runtimes(runtime, cache, progress))
+
+
+@dataclass(frozen=True)
+class Choices:
+    settings: Settings
+    #: As the user named it, if at all.
+    profile: Profile | None
+    required_platforms: frozenset[str]
+    catalogue: Catalogue
+    known_issues: list[KnownIssue]
+
+
+def run_choices(options: Namespace) -> Choices:
+    paths = [shipped.SUITES / "requirements.toml", *map(Path, options.requirements)]
+    catalogue = load_catalogue(paths)
+    known = options.known_issues or shipped.SUITES / "known_issues.toml"
+    required = [one_of("--require-platform", each, PLATFORMS) for each in options.require_platform]
+    return Choices(
+        lab_settings(options),
+        one_of("--profile", options.profile, typing.get_args(Profile)),
+        frozenset(required),
+        catalogue,
+        [] if known == "none" else load_known_issues(Path(known), catalogue),
+    )

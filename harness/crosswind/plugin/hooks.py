@@ -1,0 +1,103 @@
+"""The plugin proper: reads the options and registers the parts that do the work."""
+
+import argparse
+import contextlib
+import os
+import signal
+import threading
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from crosswind.model import shipped
+from crosswind.model.errors import HarnessError, UsageError
+from crosswind.model.results import EXIT_STATUS, EXIT_USAGE
+from crosswind.plugin import fixtures
+from crosswind.plugin.choices import Choices, run_choices
+from crosswind.plugin.folder import default_folder
+from crosswind.plugin.markers import MARKERS
+from crosswind.plugin.options import add_lab_options, add_run_options
+from crosswind.plugin.planning import Planner, RollSender
+from crosswind.plugin.recording import Recorder
+from crosswind.plugin.running import Runner
+from crosswind.plugin.scope import scope_of
+
+#: Labs mostly wait on HTCondor's timers, so several share a core.
+LABS_PER_CORE = 4
+
+_OUT = pytest.StashKey[Path]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("crosswind", "HTCondor conformance (Crosswind)")
+    add_lab_options(group.addoption)
+    add_run_options(group.addoption)
+    group.addoption("--crosswind-run", action="store_true", help=argparse.SUPPRESS)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for line in MARKERS:
+        config.addinivalue_line("markers", line)
+    config.pluginmanager.register(fixtures, "crosswind-fixtures")
+    if config.option.help or config.option.markers:
+        return
+    try:
+        _configure(config)
+    except UsageError as error:
+        pytest.exit(f"crosswind: {error}", EXIT_USAGE)
+
+
+def _configure(config: pytest.Config) -> None:
+    options, here = config.option, config.invocation_params.dir
+    if options.crosswind_run and not options.file_or_dir:
+        config.args = [str(shipped.SUITES)]
+    config.stash[fixtures.CHOICES] = choices = run_choices(options)
+    worker = getattr(config, "workerinput", None)
+    chosen = worker["crosswind_out"] if worker else options.out
+    config.stash[_OUT] = out = here / chosen if chosen else default_folder(here)
+    scope = scope_of(config, choices.profile)
+    planner = Planner(choices, scope)
+    parts: list[Any] = [planner, Runner(choices, out, keep_evidence=options.keep_evidence)]
+    if worker:
+        parts.append(RollSender(planner))
+    else:
+        recorder = Recorder(choices, scope, planner, out, strict_known=options.strict_known)
+        asked = options.crosswind_run or options.profile or options.build or options.out
+        recorder.expected = bool(asked or not scope.selection)
+        if asked and not options.collectonly:
+            recorder.claim_folder()
+            _prepare(choices)
+        parts.append(recorder)
+    for part in parts:
+        config.pluginmanager.register(part, f"crosswind-{type(part).__name__.lower()}")
+    _stop_on_sigterm(config)
+
+
+def _prepare(choices: Choices) -> None:
+    """Builds with progress in view. What cannot be had is reported by each test that needs it."""
+    try:
+        with contextlib.suppress(HarnessError):
+            choices.settings.runtimes.prepare()
+            choices.settings.supply.prepare(["candidate"])
+    except KeyboardInterrupt:
+        pytest.exit("crosswind: interrupted", EXIT_STATUS["incomplete"])
+
+
+def _stop_on_sigterm(config: pytest.Config) -> None:
+    """CI cancels a job with SIGTERM, which should end a run as Ctrl-C does."""
+    if threading.current_thread() is threading.main_thread():
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        config.add_cleanup(lambda: (signal.signal(signal.SIGTERM, before), None)[1])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["crosswind_out"] = str(node.config.stash[_OUT])
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_xdist_auto_num_workers() -> int | None:
+    if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
+        return None
+    return min(LABS_PER_CORE * len(os.sched_getaffinity(0)), 32)

@@ -1,0 +1,45 @@
+"""The options that `crosswind` and pytest share. Importing this module must stay cheap."""
+
+from collections.abc import Callable
+from typing import Any
+
+#: argparse's `add_argument`, or pytest's `addoption`.
+Add = Callable[..., Any]
+
+
+def add_lab_options(add: Add) -> None:
+    """What any command that starts a lab takes. `choices.lab_settings` reads them."""
+    add(
+        "--build",
+        action="append",
+        default=[],
+        metavar="[NAME=]SOURCE",
+        help="the HTCondor to test; NAME is candidate (default debian:trixie) or previous",
+    )
+    add("--runtime", metavar="namespace", help="what hosts are made of")
+
+
+def add_run_options(add: Add) -> None:
+    add(
+        "--profile",
+        metavar="smoke|release|nightly",
+        help="default smoke; with -m, -k or a path, that selection from every suite",
+    )
+    add("--out", metavar="DIR", help="where the results go; default reports/runs/TIME")
+    add(
+        "--require-platform",
+        action="append",
+        default=[],
+        metavar="PLATFORM",
+        help="the run is incomplete unless this platform is tested",
+    )
+    add("--known-issues", metavar="FILE|none", help="replaces the shipped list")
+    add("--strict-known", action="store_true", help="fail when a known issue no longer fails")
+    add(
+        "--requirements",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a catalogue of your own requirements, added to the shipped one",
+    )
+    add("--keep-evidence", action="store_true", help="keep the logs of passing tests too")

@@ -1,0 +1,64 @@
+"""From the way that a test ended to its results. The exception's type decides, not the phase."""
+
+from typing import Any
+
+import pytest
+
+from crosswind.condor.redaction import redact
+from crosswind.faults.faults import Faults
+from crosswind.lab.lab import Lab
+from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Unavailable, Unhealthy
+from crosswind.model.known_issues import recognise
+from crosswind.model.results import Outcome, Result
+from crosswind.plugin.choices import Choices
+from crosswind.plugin.plans import Plan
+
+
+def conclude(lab: Lab, faults: Faults | None, failure: AssertionError | None) -> None:
+    """Ends every test. A broken lab, a crash or a fault that missed outranks its own failure."""
+    __tracebackhide__ = True
+    also = f"; the test then failed: {failure}" if failure else ""
+    try:
+        try:
+            lab.check_health()
+        finally:
+            for fault in faults.applied if faults else ():
+                fault.hits()
+        if faults and not isinstance(failure, Unhealthy):
+            faults.prove()
+    except (Unhealthy, FaultMissed) as problem:
+        if not isinstance(failure, Unhealthy):
+            raise type(problem)(f"{problem}{also}") from failure
+
+
+def outcome_of(error: BaseException | None) -> Outcome:
+    if error is None:
+        return "passed"
+    if isinstance(error, Unavailable | pytest.skip.Exception):
+        return "not-run"
+    timed_out = str(error).startswith("Timeout")
+    if isinstance(error, AssertionError | pytest.fail.Exception) and not timed_out:
+        return "failed"
+    return "error"
+
+
+def results_of(
+    plan: Plan, error: BaseException | None, choices: Choices, **fields: Any
+) -> list[Result]:
+    outcome = outcome_of(error)
+    message = "" if error is None else redact(str(error))[:4000]
+    if outcome == "error" and not isinstance(error, HarnessError):
+        message = f"{type(error).__name__}: {message}"
+    results = plan.results(outcome=outcome, message=message, **fields)
+    # A test that checks several rows is one failure, whichever row it is on record under.
+    recognised = [recognise(result, choices.known_issues) for result in results]
+    if reference := next((each.reference for each in recognised if each.reference), None):
+        return [r.model_copy(update={"outcome": "known", "reference": reference}) for r in results]
+
+    def required(result: Result) -> bool:
+        row = choices.catalogue.get(result.requirement)
+        if outcome == "failed" and row and row.kind == "observed":
+            return isinstance(error, Unhealthy)
+        return not isinstance(error, NotApplicable)
+
+    return [result.model_copy(update={"required": required(result)}) for result in results]

@@ -1,0 +1,79 @@
+"""Gives each collected test its plan, and keeps to the run's scope. Works in any worker."""
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from crosswind.model.errors import UsageError
+from crosswind.plugin.choices import Choices
+from crosswind.plugin.plans import PLAN, make_plan, stable_id, targets
+from crosswind.plugin.scope import Scope
+
+#: Seconds for one test, unless it has a `timeout` marker. Every wait has its own, shorter limit.
+TIMEOUT = 900
+
+#: For each node id that the run answers for, the results that stand until it has run.
+Roll = dict[str, list[dict[str, Any]]]
+
+
+class Planner:
+    def __init__(self, choices: Choices, scope: Scope) -> None:
+        self._choices = choices
+        self._scope = scope
+        self.roll: Roll = {}
+        #: What is wrong with a test's markers or topology.
+        self.mistake = ""
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if "lab" in metafunc.fixturenames and "target" in metafunc.fixturenames:
+            metafunc.parametrize("target", targets(metafunc.definition), ids=str)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        collected = list(items)
+        yield
+        # A whole profile answers for its tests even if an option such as --deselect drops them.
+        for item in items if self._scope.selection else collected:
+            if isinstance(item, pytest.Function) and {"lab", "target"} <= {*item.fixturenames}:
+                try:
+                    self._plan(item)
+                except UsageError as error:
+                    self.mistake = f"{stable_id(item).partition('[')[0]}: {error}"
+                    items.clear()
+                    return
+        if outside := [
+            item for item in items if PLAN in item.stash and item.nodeid not in self.roll
+        ]:
+            config.hook.pytest_deselected(items=outside)
+            dropped = set(outside)
+            items[:] = [item for item in items if item not in dropped]
+
+    def _plan(self, item: pytest.Function) -> None:
+        item.stash[PLAN] = plan = make_plan(item, self._choices)
+        if self._scope.includes(plan, self._choices.catalogue):
+            self.roll[item.nodeid] = [each.model_dump(mode="json") for each in plan.unreached()]
+            if not item.get_closest_marker("timeout") and not item.config.getoption("timeout"):
+                item.add_marker(pytest.mark.timeout(TIMEOUT))
+
+
+class RollSender:
+    """Under pytest-xdist only workers collect, so each tells the controller what it found."""
+
+    def __init__(self, planner: Planner) -> None:
+        self._planner = planner
+        self._sent = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self._sent:
+            self._sent = True
+            vars(report)["crosswind_roll"] = self._planner.roll
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        output = vars(session.config)["workeroutput"]
+        output["crosswind_mistake"] = self._planner.mistake
+        output["crosswind_roll"] = {} if self._sent else self._planner.roll

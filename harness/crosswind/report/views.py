@@ -1,0 +1,12 @@
+"""Writes every view of a run into its folder."""
+
+from pathlib import Path
+
+from crosswind.model.results import Run
+from crosswind.report.allure import write_allure
+from crosswind.report.junit import write_junit
+
+
+def write_views(run: Run, folder: Path) -> None:
+    write_junit(run, folder)
+    write_allure(run, folder)

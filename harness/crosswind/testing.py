@@ -1,0 +1,91 @@
+"""Everything that a test imports."""
+
+from crosswind.condor.ads import COMPLETED, HELD, IDLE, REMOVED, RUNNING, SUSPENDED
+from crosswind.condor.config import DEFAULT, Program
+from crosswind.condor.events import EventKind
+from crosswind.model.platforms import LINUX, LINUX_I686, LINUX_X86_64, WINDOWS_X86_64
+from crosswind.model.versions import for_version, in_range
+from crosswind.waiting.matchers import (
+    ABSENT,
+    EMPTY,
+    NOT_EMPTY,
+    PRESENT,
+    all_have,
+    any_has,
+    at_least,
+    at_most,
+    between,
+    count,
+    excludes,
+    has,
+    includes,
+    matching,
+    none_has,
+    other_than,
+    satisfies,
+)
+from crosswind.waiting.waits import always, eventually
+
+Submitted = EventKind.Submitted
+Executing = EventKind.Executing
+Evicted = EventKind.Evicted
+Terminated = EventKind.Terminated
+ShadowException = EventKind.ShadowException
+Aborted = EventKind.Aborted
+Suspended = EventKind.Suspended
+Unsuspended = EventKind.Unsuspended
+Held = EventKind.Held
+Released = EventKind.Released
+Disconnected = EventKind.Disconnected
+Reconnected = EventKind.Reconnected
+ReconnectFailed = EventKind.ReconnectFailed
+
+__all__ = [
+    "ABSENT",
+    "COMPLETED",
+    "DEFAULT",
+    "EMPTY",
+    "HELD",
+    "IDLE",
+    "LINUX",
+    "LINUX_I686",
+    "LINUX_X86_64",
+    "NOT_EMPTY",
+    "PRESENT",
+    "REMOVED",
+    "RUNNING",
+    "SUSPENDED",
+    "WINDOWS_X86_64",
+    "Aborted",
+    "Disconnected",
+    "EventKind",
+    "Evicted",
+    "Executing",
+    "Held",
+    "Program",
+    "ReconnectFailed",
+    "Reconnected",
+    "Released",
+    "ShadowException",
+    "Submitted",
+    "Suspended",
+    "Terminated",
+    "Unsuspended",
+    "all_have",
+    "always",
+    "any_has",
+    "at_least",
+    "at_most",
+    "between",
+    "count",
+    "eventually",
+    "excludes",
+    "for_version",
+    "has",
+    "in_range",
+    "includes",
+    "matching",
+    "none_has",
+    "other_than",
+    "satisfies",
+]
