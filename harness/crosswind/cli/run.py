@@ -16,6 +16,7 @@ def run_pytest(arguments: Sequence[str]) -> int:
     # The configuration of whatever project the user stands in must not reach the suites.
     isolation = ["-c", os.devnull, f"--rootdir={shipped.ROOT}", "-p", "no:cacheprovider"]
     manner = ["--strict-markers", "--no-header", "--tb=short", "-q", "-rN"]
+    manner += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
     serial = {"--pdb", "-s", "--collect-only", "--co"} & {*arguments}
     parallel = [] if serial else ["-n", "auto", "--dist=worksteal"]
     argv = ["-p", PLUGIN, "--crosswind-run", *isolation, *manner, *parallel, *arguments]

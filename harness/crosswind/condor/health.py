@@ -7,9 +7,7 @@ from crosswind.condor.logs import LogLine
 
 _EXIT = re.compile(r"The (\w+) \(pid (\d+)\) (died.*|exited with status (\d+).*|was killed.*)")
 _CRASH = re.compile(r"Stack dump for process (\d+)")
-_CHILD_CRASH = re.compile(
-    r"(Starter|Shadow) pid (\d+) .*(?:died (?:on|with)|signal) .*\b(4|6|7|8|11)\b"
-)
+_CHILD_CRASH = re.compile(r"(Starter|Shadow) pid (\d+) died (?:on|with) signal (?:4|6|7|8|11)\b")
 
 #: Daemons by lower-case name, and processes by pid.
 Planned = Collection[str | int]

@@ -27,7 +27,7 @@ def lab(request: pytest.FixtureRequest, target: Target) -> Lab:
     programs = [request.path.parent / "programs"]
     request.node.stash[LAB] = running = Lab(plan.topology, plan.placements, settings, programs)
     # A finaliser outlives a failed start, so that its evidence can still be collected.
-    request.addfinalizer(running.close)
+    request.addfinalizer(running.close)  # noqa: PT021
     running.build()
     if starting := [node for node in running.nodes if node.name not in plan.unstarted]:
         running.start(*starting)

@@ -41,8 +41,8 @@ class Plan:
 
     def results(self, **fields: Any) -> list[Result]:
         """One for each requirement."""
-        where = {"platform": self.target.platform.name, "runtime": self.runtime, "test": self.test}
-        return [Result(requirement=name, **where, **fields) for name in self.requirements]
+        fields.update(platform=self.target.platform.name, runtime=self.runtime, test=self.test)
+        return [Result(requirement=name, **fields) for name in self.requirements]
 
     def unreached(self) -> list[Result]:
         """What stands in the record until the test has run."""
