@@ -3,13 +3,15 @@
 import os
 import re
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from crosswind.builds import image_source
 from crosswind.builds.artefacts import linux_source
 from crosswind.builds.build import Source
 from crosswind.builds.debian import SUITES, DebianSource
+from crosswind.builds.packages import PackageSource
+from crosswind.builds.releases import ReleaseSource
 from crosswind.builds.systems import parse_base
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
@@ -65,3 +67,25 @@ def parse_builds(options: Sequence[str], base: str | None = None) -> Sources:
                         "drop one, or name one previous="
                     )
     return sources
+
+
+def baseline_sources(options: Sequence[str], tested: Sources, base: str | None) -> Sources:
+    """`tested` with the baseline as its candidate, so that nothing else differs between runs."""
+    try:
+        given = parse_builds([f"candidate={option}" for option in options], base)
+    except UsageError as error:
+        raise UsageError(str(error).replace("--build:", "--baseline:")) from None
+    candidates = {key: given[key] for key in tested if key[0] == "candidate" and key in given}
+    if not candidates:
+        raise UsageError(
+            "--baseline: it has no platform in common with the candidate; give another"
+        )
+    return candidates | {key: source for key, source in tested.items() if key[0] != "candidate"}
+
+
+def check_base_is_used(base: str | None, sources: Iterable[Source]) -> None:
+    if base and not any(isinstance(each, PackageSource | ReleaseSource) for each in sources):
+        raise UsageError(
+            "--base: it is for a package, tarball or release_dir of your own; "
+            "choose among Debian's builds with --build"
+        )

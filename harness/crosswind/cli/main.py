@@ -60,6 +60,15 @@ def _parser() -> argparse.ArgumentParser:
     shell.add_argument("host", metavar="HOST")
     shell.add_argument("argv", nargs=argparse.REMAINDER, metavar="COMMAND")
 
+    compare = command("compare", "list the regressions and fixes between two runs")
+    compare.add_argument("old", metavar="OLD_DIR")
+    compare.add_argument("new", metavar="NEW_DIR")
+    compare.add_argument("--markdown", action="store_true", help="print it as Markdown")
+
+    merge = command("merge", "join the shards of a run, and give its verdict")
+    merge.add_argument("folders", nargs="+", metavar="DIR", help="each shard's --out folder")
+    merge.add_argument("--out", required=True, metavar="DIR", help="where the whole run goes")
+
     command("clean", "remove what dead runs left")
     return parser
 

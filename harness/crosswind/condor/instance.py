@@ -1,5 +1,6 @@
 """One host's HTCondor: its configuration, its tools and the life of its master."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,13 @@ from crosswind.condor.dialect import Dialect
 from crosswind.condor.logs import LogLine, Logs
 from crosswind.condor.transitions import Transition, parse_transitions
 from crosswind.hosts.host import Completed, Process
-from crosswind.model.errors import DeadlineExceeded, HarnessError, NotApplicable, ToolFailed
+from crosswind.model.errors import (
+    DeadlineExceeded,
+    HarnessError,
+    NotApplicable,
+    ToolFailed,
+    UsageError,
+)
 from crosswind.model.placement import Placement
 from crosswind.waiting.matchers import EMPTY, NOT_EMPTY
 from crosswind.waiting.waits import PATIENCE, eventually
@@ -51,6 +58,15 @@ class Instance:
             self.host.write(f"{self.host.home}/config.d/50-site", site_config.encode())
         self._lab_knobs = lab_knobs
         self.configure()
+        if site_config:
+            self._check_site_config(site_config)
+
+    def _check_site_config(self, text: str) -> None:
+        """A line that HTCondor cannot read is the user's mistake, and no failure of the build."""
+        said = self.try_tool("condor_config_val", "LOCAL_DIR").stderr
+        if refused := re.search(r"Configuration Error Line (\d+) .*50-site", said):
+            line = text.split("\n")[int(refused[1]) - 1]
+            raise UsageError(f"--config: HTCondor {self.version} refuses {line!r}; correct it")
 
     def configure(self, **knobs: Any) -> None:
         """Adds to the test's configuration layer. Running daemons are not told."""

@@ -83,7 +83,8 @@ class Lab:
             node = Node(placement, runtimes.dialect(host, build), self._programs)
             flock_to = self.topology.pools[placement.pool].flock_to
             node.prepare(
-                config.lab_knobs(placement, self.placements, flock_to, build.version, host.scratch)
+                config.lab_knobs(placement, self.placements, flock_to, build.version, host.scratch),
+                self.settings.site_config.text_for(placement.roles),
             )
             return node
 

@@ -1,11 +1,12 @@
 """What the user chose for a run, and what all its labs share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crosswind.builds.supply import Supply
 from crosswind.lab.runtimes import Runtimes
 from crosswind.model.placement import Placement, place
 from crosswind.model.platforms import Target
+from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology
 
 
@@ -13,6 +14,7 @@ from crosswind.model.topology import Topology
 class Settings:
     supply: Supply
     runtimes: Runtimes
+    site_config: SiteConfig = field(default_factory=SiteConfig)
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
         return place(topology, target, self.runtimes.usual, self.supply.usual_platform)

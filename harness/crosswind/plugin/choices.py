@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crosswind.builds.cache import Cache
-from crosswind.builds.sources import parse_builds
+from crosswind.builds.sources import Sources, baseline_sources, check_base_is_used, parse_builds
 from crosswind.builds.supply import Supply
 from crosswind.lab.runtimes import Runtimes
 from crosswind.lab.settings import Settings
@@ -19,6 +19,8 @@ from crosswind.model.files import suggest
 from crosswind.model.known_issues import KnownIssue, load_known_issues
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
+from crosswind.model.site_config import load_site_config
+from crosswind.plugin.shards import Shard, parse_shard
 
 
 def progress(line: str) -> None:
@@ -31,11 +33,20 @@ def one_of(option: str, value: str | None, choices: Iterable[str]) -> Any:
     return value
 
 
+def _sources(options: Namespace) -> Sources:
+    sources = parse_builds(options.build, options.base)
+    baseline: Sources = {}
+    if given := getattr(options, "baseline", None):
+        baseline = baseline_sources(given, sources, options.base)
+    check_base_is_used(options.base, [*sources.values(), *baseline.values()])
+    return baseline if getattr(options, "crosswind_as_baseline", False) else sources
+
+
 def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     cache = cache or Cache()
-    supply = Supply(parse_builds(options.build), cache, progress)
+    supply = Supply(_sources(options), cache, progress)
     runtime = one_of("--runtime", options.runtime, ["namespace"])
-    return Settings(supply, Runtimes(runtime, cache, progress))
+    return Settings(supply, Runtimes(runtime, cache, progress), load_site_config(options.config))
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Choices:
     required_platforms: frozenset[str]
     catalogue: Catalogue
     known_issues: list[KnownIssue]
+    shard: Shard | None = None
 
 
 def run_choices(options: Namespace) -> Choices:
@@ -53,10 +65,13 @@ def run_choices(options: Namespace) -> Choices:
     catalogue = load_catalogue(paths)
     known = options.known_issues or shipped.SUITES / "known_issues.toml"
     required = [one_of("--require-platform", each, PLATFORMS) for each in options.require_platform]
+    if options.shard and options.baseline:
+        raise UsageError("--baseline: cannot be sharded; shard and merge each build, then compare")
     return Choices(
         lab_settings(options),
         one_of("--profile", options.profile, typing.get_args(Profile)),
         frozenset(required),
         catalogue,
         [] if known == "none" else load_known_issues(Path(known), catalogue),
+        parse_shard(options.shard, options.shard_durations),
     )

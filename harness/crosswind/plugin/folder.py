@@ -11,7 +11,16 @@ from crosswind.model.errors import UsageError
 from crosswind.model.results import RESULTS_FILE
 
 #: What a run writes.
-_OURS = (RESULTS_FILE, "junit.xml", "allure-results", "evidence", "report.html", "summary.md")
+_OURS = (
+    RESULTS_FILE,
+    "junit.xml",
+    "allure-results",
+    "evidence",
+    "report.html",
+    "summary.md",
+    "baseline",
+    "comparison.md",
+)
 
 
 def default_folder(here: Path) -> Path:

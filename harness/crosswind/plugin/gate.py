@@ -50,7 +50,12 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
     ]
     paths = [path for path in named if os.path.exists(path)]  # noqa: PTH110 - never raises
     # Until the plugin has added its options, the value of one looks like a path to test.
-    if not paths or any(re.fullmatch(r"--(out|build|site|config|known-issues)", a) for a in args):
+    if not paths or any(
+        re.fullmatch(
+            r"--(out|build|baseline|shard-durations|requirements|site|config|known-issues)", a
+        )
+        for a in args
+    ):
         listed = [early_config.rootpath / each for each in early_config.getini("testpaths")]
         paths += listed or [here]
     if _uses_crosswind(paths):

@@ -10,11 +10,16 @@ from typing import Any
 
 import pytest
 
+from crosswind.lab.lab import Lab
+from crosswind.lab.settings import Settings
 from crosswind.model import shipped
-from crosswind.model.errors import HarnessError, UsageError
+from crosswind.model.errors import HarnessError, UsageError, Violation
+from crosswind.model.platforms import Target
 from crosswind.model.results import EXIT_STATUS, EXIT_USAGE
+from crosswind.model.topology import load_topology
 from crosswind.plugin import fixtures
-from crosswind.plugin.choices import Choices, run_choices
+from crosswind.plugin.baseline import BaselineJudge, run_baseline
+from crosswind.plugin.choices import Choices, progress, run_choices
 from crosswind.plugin.folder import default_folder
 from crosswind.plugin.markers import MARKERS
 from crosswind.plugin.options import add_lab_options, add_run_options
@@ -34,6 +39,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_lab_options(group.addoption)
     add_run_options(group.addoption)
     group.addoption("--crosswind-run", action="store_true", help=argparse.SUPPRESS)
+    group.addoption("--crosswind-as-baseline", action="store_true", help=argparse.SUPPRESS)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -58,20 +64,25 @@ def _configure(config: pytest.Config) -> None:
     config.stash[_OUT] = out = here / chosen if chosen else default_folder(here)
     scope = scope_of(config, choices.profile)
     planner = Planner(choices, scope)
+    _stop_on_sigterm(config)
     parts: list[Any] = [planner, Runner(choices, out, keep_evidence=options.keep_evidence)]
     if worker:
         parts.append(RollSender(planner))
     else:
         recorder = Recorder(choices, scope, planner, out, strict_known=options.strict_known)
         asked = options.crosswind_run or options.profile or options.build or options.out
+        asked = asked or options.baseline or options.config
         recorder.expected = bool(asked or not scope.selection)
         if asked and not options.collectonly:
             recorder.claim_folder()
             _prepare(choices)
         parts.append(recorder)
+        if options.baseline and not (options.crosswind_as_baseline or options.collectonly):
+            run_baseline(config, out)
+            recorder.restart_clock()
+            parts.append(BaselineJudge(out))
     for part in parts:
         config.pluginmanager.register(part, f"crosswind-{type(part).__name__.lower()}")
-    _stop_on_sigterm(config)
 
 
 def _prepare(choices: Choices) -> None:
@@ -80,8 +91,21 @@ def _prepare(choices: Choices) -> None:
         with contextlib.suppress(HarnessError):
             choices.settings.runtimes.prepare()
             choices.settings.supply.prepare(["candidate"])
+            _try_site_config(choices.settings)
     except KeyboardInterrupt:
         pytest.exit("crosswind: interrupted", EXIT_STATUS["incomplete"])
+
+
+def _try_site_config(settings: Settings) -> None:
+    """Configures one host of each role, so that a line which HTCondor refuses stops the run."""
+    for note in settings.site_config.notes():
+        progress(note)
+    topology = load_topology("single")
+    placements = settings.place(topology, Target(settings.supply.usual_platform))
+    if settings.site_config.layers and not any(map(settings.lacks, placements)):
+        # A tool that fails for another reason is for the tests to report.
+        with Lab(topology, placements, settings) as lab, contextlib.suppress(Violation):
+            lab.build()
 
 
 def _stop_on_sigterm(config: pytest.Config) -> None:

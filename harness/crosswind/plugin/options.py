@@ -16,6 +16,18 @@ def add_lab_options(add: Add) -> None:
         metavar="[NAME=]SOURCE",
         help="the HTCondor to test; NAME is candidate (default debian:trixie) or previous",
     )
+    add(
+        "--base",
+        metavar="debian:SUITE",
+        help="the system to install your own Linux builds on; default the one each was built for",
+    )
+    add(
+        "--config",
+        action="append",
+        default=[],
+        metavar="[ROLE=]FILE",
+        help="your site's HTCondor configuration, for every host or for one role",
+    )
     add("--runtime", metavar="namespace", help="what hosts are made of")
 
 
@@ -33,6 +45,15 @@ def add_run_options(add: Add) -> None:
         metavar="PLATFORM",
         help="the run is incomplete unless this platform is tested",
     )
+    add(
+        "--baseline",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="run this build first, and fail only on regressions from it",
+    )
+    add("--shard", metavar="I/N", help="run one of N parts, which `crosswind merge` joins")
+    add("--shard-durations", metavar="DIR", help="an earlier run, by whose times shards balance")
     add("--known-issues", metavar="FILE|none", help="replaces the shipped list")
     add("--strict-known", action="store_true", help="fail when a known issue no longer fails")
     add(

@@ -1,7 +1,6 @@
 """Gives each collected test its plan, and keeps to the run's scope. Works in any worker."""
 
 from collections.abc import Generator
-from typing import Any
 
 import pytest
 
@@ -9,12 +8,10 @@ from crosswind.model.errors import UsageError
 from crosswind.plugin.choices import Choices
 from crosswind.plugin.plans import PLAN, make_plan, stable_id, targets
 from crosswind.plugin.scope import Scope
+from crosswind.plugin.shards import Roll
 
 #: Seconds for one test, unless it has a `timeout` marker. Every wait has its own, shorter limit.
 TIMEOUT = 900
-
-#: For each node id that the run answers for, the results that stand until it has run.
-Roll = dict[str, list[dict[str, Any]]]
 
 
 class Planner:
@@ -44,9 +41,9 @@ class Planner:
                     self.mistake = f"{stable_id(item).partition('[')[0]}: {error}"
                     items.clear()
                     return
-        if outside := [
-            item for item in items if PLAN in item.stash and item.nodeid not in self.roll
-        ]:
+        shard = self._choices.shard
+        ours = shard.share(self.roll) if shard else self.roll
+        if outside := [item for item in items if PLAN in item.stash and item.nodeid not in ours]:
             config.hook.pytest_deselected(items=outside)
             dropped = set(outside)
             items[:] = [item for item in items if item not in dropped]

@@ -15,8 +15,9 @@ from crosswind.model.results import EXIT_STATUS, EXIT_USAGE, RequirementRecord, 
 from crosswind.model.verdict import judge, uncovered
 from crosswind.plugin.choices import Choices
 from crosswind.plugin.folder import claim_folder
-from crosswind.plugin.planning import Planner, Roll
+from crosswind.plugin.planning import Planner
 from crosswind.plugin.scope import Scope
+from crosswind.plugin.shards import Roll
 from crosswind.report.summary import summary
 
 _UNFINISHED = "the run did not reach its end"
@@ -40,6 +41,7 @@ class Recorder:
         self._saved = 0.0
         self._claim: Any = None
         self._results: dict[str, list[Result]] = {}
+        self._roll: Roll = {}
         self._problems: list[str] = []
         self._mistake = ""
         self._others_failed = False
@@ -48,7 +50,11 @@ class Recorder:
     def claim_folder(self) -> None:
         self._claim = self._claim or claim_folder(self._out)
 
+    def restart_clock(self) -> None:
+        self._started = time.time()
+
     def _call_roll(self, roll: Roll) -> None:
+        self._roll.update(roll)
         for nodeid, results in roll.items():
             if nodeid not in self._results:
                 self._results[nodeid] = [Result.model_validate(each) for each in results]
@@ -136,6 +142,12 @@ class Recorder:
             runtime = settings.runtimes.usual
             results += uncovered(results, choices.catalogue, scope.profile, platforms, runtime)
         ran = {each.platform for each in results if each.outcome != "not-run"}
+        if choices.shard:
+            # The other shards' tests count towards coverage, and are theirs to answer for.
+            others = self._roll.keys() - choices.shard.share(self._roll)
+            theirs = {self._roll[nodeid][0]["test"] for nodeid in others}
+            ran |= {each.platform for each in results if each.test in theirs and each.required}
+            results = [each for each in results if each.test not in theirs]
         problems = [*problems, *self._problems]
         problems += [f"nothing ran on {p}" for p in sorted(choices.required_platforms - ran)]
         no_longer = fixed(results, choices.known_issues)
@@ -149,6 +161,8 @@ class Recorder:
             profile=scope.profile,
             selection=scope.selection,
             runtime=settings.runtimes.usual,
+            config_sha256=settings.site_config.sha256,
+            shard=choices.shard.record(self._roll) if choices.shard else None,
             builds=sorted({(b.name, b.platform): b for b in builds}.values(), key=lambda b: b.name),
             timers=timer_records(),
             problems=problems,

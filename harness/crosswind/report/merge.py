@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from crosswind.model.errors import UsageError
-from crosswind.model.results import BuildRecord, Result, Run, ShardRecord
+from crosswind.model.results import BuildRecord, Run, ShardRecord
 from crosswind.model.verdict import judge
 
 #: What all shards of one run have in common.
@@ -22,7 +22,6 @@ _ALIKE: dict[str, Callable[[Run, ShardRecord], object]] = {
 
 
 def merge(runs: Mapping[Path, Run]) -> Run:
-    """Each shard's evidence is referred to below `shard-N`, where `copy_evidence` puts it."""
     builds = _same_builds(runs)
     shards = _same_run(runs)
     ordered = [(index, runs[shards[index]]) for index in sorted(shards)]
@@ -32,8 +31,8 @@ def merge(runs: Mapping[Path, Run]) -> Run:
     problems += [f"shard {n}/{count}: {problem}" for n, run in ordered for problem in run.problems]
     # Every shard reports the cells that no test covers.
     unique = {
-        (each.requirement, each.platform, each.runtime, each.test): _moved(each, index)
-        for index, run in ordered
+        (each.requirement, each.platform, each.runtime, each.test): each
+        for _, run in ordered
         for each in run.results
     }
     results = list(unique.values())
@@ -57,21 +56,11 @@ def merge(runs: Mapping[Path, Run]) -> Run:
 
 def copy_evidence(runs: Mapping[Path, Run], out: Path) -> None:
     """Evidence that a pipeline chose not to keep is passed over."""
-    for index, folder in _same_run(runs).items():
-        for evidence in {result.evidence for result in runs[folder].results} - {""}:
-            source, target = folder / evidence, out / _below(index, evidence)
+    for folder, run in runs.items():
+        for evidence in {result.evidence for result in run.results} - {""}:
+            source, target = folder / evidence, out / evidence
             if source.is_dir():
                 shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
-
-
-def _below(index: int, evidence: str) -> str:
-    return f"shard-{index}/{evidence}"
-
-
-def _moved(result: Result, index: int) -> Result:
-    if not result.evidence:
-        return result
-    return result.model_copy(update={"evidence": _below(index, result.evidence)})
 
 
 def _same_builds(runs: Mapping[Path, Run]) -> list[BuildRecord]:

@@ -91,6 +91,8 @@ def summary(run: Run) -> list[str]:
     worst = cells(run.results).values()
     counts = ", ".join(f"{n} {kind}" for kind, n in Counter(map(label, worst)).most_common())
     scope = f"the selection `{run.selection}` only" if run.selection else f"profile {run.profile}"
+    if run.shard:
+        scope = f"shard {run.shard.index}/{run.shard.count} of {scope}"
     return [
         *_matrix(run),
         "",

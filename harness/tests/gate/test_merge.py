@@ -68,9 +68,9 @@ def test_known_issue_is_fixed_only_if_it_struck_in_no_shard():
 def test_evidence_follows_its_result(tmp_path):
     runs = {}
     for index in (1, 2):
-        (tmp_path / f"{index}/labs/0").mkdir(parents=True)
-        (tmp_path / f"{index}/labs/0/log").write_text(f"t{index}")
-        failure = result("failed", test=f"t{index}", evidence="labs/0")
+        (tmp_path / f"{index}/evidence/{index}").mkdir(parents=True)
+        (tmp_path / f"{index}/evidence/{index}/log").write_text(f"t{index}")
+        failure = result("failed", test=f"t{index}", evidence=f"evidence/{index}")
         runs[tmp_path / str(index)] = shard(index, failure)
     copy_evidence(runs, tmp_path / "out")
     logs = [(tmp_path / "out" / r.evidence / "log").read_text() for r in merge(runs).results]
