@@ -69,10 +69,12 @@ class Engine:
                     environment=environment, timeout=GREETING_DEADLINE
                 )
                 version = self.client.version()
-        except HarnessError as error:
-            denied = "Permission denied" in str(error)
+        except (HarnessError, ValueError) as error:
+            # The SDK lets a malformed port through as a ValueError.
+            problem = str(error) if self.address in str(error) else f"{self.address}: {error}"
+            denied = "Permission denied" in problem
             remedy = f"join the group that owns the socket, or {_REMEDY}" if denied else _REMEDY
-            raise Unavailable(f"{error}; {remedy}") from None
+            raise Unavailable(f"{problem}; {remedy}") from None
         self.client.api.timeout = DEADLINE
         podman = any("Podman" in part["Name"] for part in version.get("Components", ()))
         self.description = f"{'Podman' if podman else 'Docker'} {version['Version']}"

@@ -40,7 +40,7 @@ id condor >/dev/null 2>&1 && echo account=yes
 master=$(command -v condor_master) && master=$(readlink -f "$master") || exit 0
 home=${master%/*/*}
 echo "release_dir=$home"
-echo machine=$(od -An -tu1 -j18 -N1 "$master")
+echo "machine=$(($(od -An -tu1 -j18 -N1 "$master")))"
 for each in sbin libexec lib/condor/libexec libexec/condor; do
     [ ! -e "$home/$each/condor_shared_port" ] || echo "libexec=$home/$each"
 done

@@ -1,6 +1,7 @@
 """Images made from the cache's roots. Each is named by its content, so it is imported once."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -78,13 +79,14 @@ class Images:
             if done.returncode != 0:
                 raise HarnessError(f"packing {root} failed: {os.fsdecode(done.stderr).strip()}")
             archive.seek(0)
+            api = self._engine.client.api
             with engine_errors(f"importing {repository}"):
-                said = self._engine.client.api.import_image_from_data(
-                    archive, repository, tag, changes=[f"LABEL {LABEL}=1"]
-                )
-        # A failure comes as a message in a reply that is itself a success.
-        if not self._engine.find_image(f"{repository}:{tag}"):
-            raise HarnessError(f"importing {repository} failed: {said.strip()[-400:]}")
+                said = api.import_image_from_data(archive, changes=[f"LABEL {LABEL}=1"])
+                # A failure comes as a message in a reply that is itself a success.
+                if not (image := re.search(r'"status": ?"(sha256:[0-9a-f]{64})"', said)):
+                    raise HarnessError(f"importing {repository} failed: {said.strip()[-400:]}")
+                # Podman ignores a tag that comes with the import.
+                api.tag(image[1], repository, tag)
 
 
 def _built_without_root(root: Path) -> bool:

@@ -16,7 +16,7 @@ from crosswind.model.platforms import LINUX_X86_64, Platform, RuntimeName
 _LISTEN = (
     "use IO::Socket::INET; "
     "my $s = IO::Socket::INET->new(LocalPort => shift, Listen => 5, ReuseAddr => 1) or die $!; "
-    "1 while $s->accept"
+    "while (my $caller = $s->accept) { 1 while <$caller> }"
 )
 
 

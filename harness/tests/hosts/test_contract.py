@@ -14,15 +14,18 @@ import pytest
 
 from crosswind.builds.cache import Cache
 from crosswind.builds.toxiproxy import prepare_toxiproxy
+from crosswind.hosts.container import ContainerNetwork
 from crosswind.hosts.namespace import NamespaceNetwork
 from crosswind.hosts.posix import PosixHost
 from crosswind.model.errors import DeadlineExceeded
 from crosswind.waiting.waits import eventually
 
+from ..containers.engine import private_engine
 from .subjects import debian, placement, subject_on
 
 RUNTIMES = [
     pytest.param("namespace_subject", id="namespace"),
+    pytest.param("container_subject", id="container", marks=pytest.mark.slow),
 ]
 
 _numbers = itertools.count()
@@ -32,6 +35,13 @@ _numbers = itertools.count()
 def namespace_subject():
     network = NamespaceNetwork(prepare_toxiproxy(Cache(), print))
     with subject_on(network, placement("subject"), debian()) as subject:
+        yield subject
+
+
+@pytest.fixture(scope="module")
+def container_subject():
+    where = placement("subject", "container")
+    with private_engine(), subject_on(ContainerNetwork(Cache(), print), where, debian()) as subject:
         yield subject
 
 

@@ -1,0 +1,45 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from crosswind.builds.cache import Cache
+from crosswind.builds.image_engine import Engine
+from crosswind.fabric.fabric import Fabric
+from crosswind.hosts.container import ContainerNetwork
+from crosswind.model.platforms import LINUX_X86_64
+
+from ..hosts.subjects import debian, placement
+from .engine import private_engine
+
+
+@pytest.fixture(scope="package")
+def machine():
+    with private_engine() as started:
+        yield started
+
+
+@pytest.fixture
+def engine(machine):
+    with closing(Engine()) as connected:
+        yield connected
+
+
+class SmallLab:
+    def __init__(self, stack):
+        self._stack = stack
+        self.network = stack.enter_context(closing(ContainerNetwork(Cache(), print)))
+        self.fabric = Fabric(self.network)
+
+    def add(self, name, platform=LINUX_X86_64, build=None):
+        where = placement(name, "container", platform)
+        host = self.network.add_host(where, build or debian(platform))
+        self._stack.callback(host.close)
+        self.fabric.dns.publish({where.fqdn: host.address})
+        self.fabric.host_names[host.address] = name
+        return host
+
+
+@pytest.fixture
+def open_lab(machine):
+    with ExitStack() as stack:
+        yield lambda: SmallLab(stack)
