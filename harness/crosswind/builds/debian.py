@@ -37,6 +37,15 @@ _KEEP_PACKAGE = (
 )
 
 
+def check_tools() -> str:
+    """The path of mmdebstrap. Raises `Unavailable` if it cannot work on this machine itself."""
+    mmdebstrap = programs.require("mmdebstrap")
+    if not KEYRING.exists():
+        raise Unavailable(f"{KEYRING} is missing; `apt-get install debian-archive-keyring`")
+    rootless.check_privilege("building a Debian root")
+    return mmdebstrap
+
+
 def bootstrap(
     suite: str, platform: Platform, root: Path, options: Sequence[str], progress: Progress
 ) -> None:
@@ -50,10 +59,7 @@ def bootstrap(
 
     arguments = [*_OPTIONS, f"--architectures={platform.debian_arch}", *options, suite]
     try:
-        mmdebstrap = programs.require("mmdebstrap")
-        if not KEYRING.exists():
-            raise Unavailable(f"{KEYRING} is missing; `apt-get install debian-archive-keyring`")
-        rootless.check_privilege("building a Debian root")
+        mmdebstrap = check_tools()
     except Unavailable as lack:
         bootstrap_in_container(arguments, root, str(lack), progress)
         return

@@ -1,13 +1,31 @@
-"""`crosswind clean`. Namespace hosts end with their run, so they leave nothing to remove."""
+"""`crosswind clean`. Hosts end with their run, so there is seldom anything to remove."""
 
+import sys
 from argparse import Namespace
+from contextlib import closing
 
 from crosswind.builds.cache import Cache
+from crosswind.builds.image_engine import Engine
+from crosswind.builds.image_owner import remove_abandoned_containers
 from crosswind.lab.registry import remove_dead_entries
+from crosswind.model.errors import Unavailable
+
+
+def _containers() -> list[str]:
+    try:
+        engine = Engine()
+    except Unavailable as error:
+        # Most machines that use namespaces have no engine, and need not hear of it.
+        if "No such file" not in str(error):
+            print(f"containers were not looked at: {error}", file=sys.stderr)
+        return []
+    with closing(engine):
+        return [f"the container {name}" for name in remove_abandoned_containers(engine)]
 
 
 def main(options: Namespace) -> int:
     cache = Cache()
     removed: list[object] = [*cache.remove_abandoned(), *remove_dead_entries(cache)]
+    removed += _containers()
     print("\n".join(f"removed {each}" for each in removed) or "nothing to remove")
     return 0

@@ -5,8 +5,9 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from crosswind.builds import debian, programs, toxiproxy
+from crosswind.builds import debian, toxiproxy
 from crosswind.builds.cache import Cache
+from crosswind.hosts.container import check_containers
 from crosswind.hosts.namespace import check_namespaces
 from crosswind.lab.settings import Settings
 from crosswind.model.errors import HarnessError, Unavailable
@@ -24,10 +25,15 @@ class Check:
     needed: bool = True
 
 
-def _debian() -> None:
-    programs.require("mmdebstrap")
-    if not debian.KEYRING.exists():
-        raise Unavailable("no Debian keyring; `apt-get install debian-archive-keyring`")
+def _debian() -> str | None:
+    try:
+        debian.check_tools()
+    except Unavailable as lack:
+        try:
+            return f"in a container on {check_containers()}, because {lack}"
+        except Unavailable:
+            raise lack from None
+    return None
 
 
 def _toxiproxy(cache: Cache) -> str:
@@ -46,6 +52,7 @@ def _space(cache: Cache) -> str:
 def _checks(settings: Settings) -> Iterator[Check]:
     cache = settings.supply.cache
     yield Check("namespace runtime", check_namespaces, settings.runtimes.usual == "namespace")
+    yield Check("container runtime", check_containers, settings.runtimes.usual == "container")
     yield Check("Debian builds", _debian)
     yield Check("Toxiproxy", lambda: _toxiproxy(cache))
     yield Check("cache", lambda: _space(cache))

@@ -8,9 +8,8 @@ from crosswind.plugin.choices import lab_settings
 
 def main(options: Namespace) -> int:
     settings = lab_settings(options, Cache(refresh=options.refresh))
-    settings.runtimes.prepare()
     named_previous = any(each.startswith("previous=") for each in options.build)
-    settings.supply.prepare(["candidate", *["previous"] * (options.all or named_previous)])
+    settings.prepare(["candidate", *["previous"] * (options.all or named_previous)])
     for build in settings.supply.records():
         print(f"{build.name}: HTCondor {build.version} for {build.platform}, from {build.source}")
     print(f"ready, in {settings.supply.cache.folder}")

@@ -1,5 +1,6 @@
 """What the user chose for a run, and what all its labs share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from crosswind.builds.supply import Supply
@@ -15,6 +16,14 @@ class Settings:
     supply: Supply
     runtimes: Runtimes
     site_config: SiteConfig = field(default_factory=SiteConfig)
+
+    def prepare(self, names: Sequence[str]) -> None:
+        """Gets the runtime, and the builds with these names, ready for the first lab."""
+        self.runtimes.prepare()
+        self.supply.prepare(names)
+        for name, platform in self.supply.sources:
+            if name in names:
+                self.runtimes.prepare_build(self.supply.get(name, platform))
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
         return place(topology, target, self.runtimes.usual, self.supply.usual_platform)

@@ -45,7 +45,7 @@ def _sources(options: Namespace) -> Sources:
 def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     cache = cache or Cache()
     supply = Supply(_sources(options), cache, progress)
-    runtime = one_of("--runtime", options.runtime, ["namespace"])
+    runtime = one_of("--runtime", options.runtime, ["namespace", "container"])
     return Settings(supply, Runtimes(runtime, cache, progress), load_site_config(options.config))
 
 

@@ -89,8 +89,7 @@ def _prepare(choices: Choices) -> None:
     """Builds with progress in view. What cannot be had is reported by each test that needs it."""
     try:
         with contextlib.suppress(HarnessError):
-            choices.settings.runtimes.prepare()
-            choices.settings.supply.prepare(["candidate"])
+            choices.settings.prepare(["candidate"])
             _try_site_config(choices.settings)
     except KeyboardInterrupt:
         pytest.exit("crosswind: interrupted", EXIT_STATUS["incomplete"])

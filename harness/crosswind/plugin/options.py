@@ -28,7 +28,11 @@ def add_lab_options(add: Add) -> None:
         metavar="[ROLE=]FILE",
         help="your site's HTCondor configuration, for every host or for one role",
     )
-    add("--runtime", metavar="namespace", help="what hosts are made of")
+    add(
+        "--runtime",
+        metavar="namespace|container",
+        help="what hosts are made of (default: namespaces if possible, else containers)",
+    )
 
 
 def add_run_options(add: Add) -> None:
