@@ -27,7 +27,7 @@ _HOME = "/var/lib/crosswind"
 # Runs in the new namespaces. The writable layer is a tmpfs that hides the build's own folder,
 # so a host needs no place on the machine's disk. Until pivot_root, paths are reached from the
 # old working folder or named one by one: the build's symbolic links would lead to the machine.
-_BOOT = f"""
+BOOT = f"""
 set -e
 cd "$1"
 mount -n -t tmpfs -o mode=755 layers "$1"
@@ -98,7 +98,7 @@ class NamespaceHost(PosixHost):
         # HTCondor takes Arch from uname, which says i686 only under this personality.
         i686 = placement.platform == LINUX_I686
         self._personality = [programs.require("setarch"), "i686"] if i686 else []
-        boot = ["sh", "-c", _BOOT, "boot", str(root), self.name]
+        boot = ["sh", "-c", BOOT, "boot", str(root), self.name]
         self.enclosure = Enclosure(f"host {self.name}", ["mount", "uts", "ipc"], boot)
 
     def shell_command(self) -> list[str]:

@@ -61,7 +61,7 @@ class SshConnection:
     ) -> None:
         self.name = name
         self._address = address
-        self._account = account
+        self.account = account
         self._dial = dial or (
             lambda limit: socket.create_connection((address, account.port), limit)
         )
@@ -73,21 +73,21 @@ class SshConnection:
         self._files: paramiko.SFTPClient | None = None
         self._using_files = threading.Lock()
 
-    def connect(self) -> paramiko.Transport:
+    def connect(self, limit: float | None = None) -> paramiko.Transport:
         with self._connecting:
             if self._closed:
                 raise HarnessError(f"{self.name} is gone")
             transport = self._client.get_transport() if self._client else None
             if transport is None or not transport.is_active():
                 self.disconnect()
-                self._client = self._log_in()
+                self._client = self._log_in(limit or self._connect_deadline)
                 transport = self._client.get_transport()
                 assert transport
                 transport.set_keepalive(30)
             return transport
 
-    def _log_in(self) -> paramiko.SSHClient:
-        account, limit = self._account, self._connect_deadline
+    def _log_in(self, limit: float) -> paramiko.SSHClient:
+        account = self.account
         place = f"{self._address} port {account.port}"
         client = paramiko.SSHClient()
         client.set_log_channel(_LOG.name)
@@ -219,6 +219,23 @@ class SshConnection:
     def list_folder(self, path: str) -> list[str]:
         with self.sftp(f"listing {path}") as files:
             return sorted(files.listdir(path))
+
+    def client_options(self, address: str = "", port: int = 0) -> list[str]:
+        """Arguments that make OpenSSH's client log in as this connection does."""
+        keys = ssh_trust.trusted_keys(self.name, self.account, self._address)
+        known = "".join(f"machine {key.get_name()} {key.get_base64()}\\n" for key in keys)
+        options = {
+            "KnownHostsCommand": f'/usr/bin/printf "{known}"',
+            "HostKeyAlias": "machine",
+            "UserKnownHostsFile": "none",
+            "StrictHostKeyChecking": "yes",
+        }
+        return [
+            *("-F", "none", *(f"-o{name}={value}" for name, value in options.items())),
+            *(["-oIdentitiesOnly=yes", "-i", str(self.account.key)] if self.account.key else []),
+            *("-l", self.account.user, "-p", str(port or self.account.port)),
+            address or self._address,
+        ]
 
     def disconnect(self) -> None:
         """The next operation connects afresh."""

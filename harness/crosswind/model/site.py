@@ -110,6 +110,10 @@ class Machine(Guest):
     link: Link | None = None
     #: Allows steps that could harm other users of the machine.
     disposable: bool = False
+    #: Linux: leave the unpacked build in `folder`, so that the next lab need not send it.
+    keep_build: bool = False
+    #: How long a lab waits while another has the machine's lease.
+    wait_seconds: int = Field(default=240, ge=0)
 
     @model_validator(mode="after")
     def _check_way_in(self) -> Self:
@@ -162,6 +166,12 @@ class Site(Document):
         for name, machine in self.machines.items():
             if (first := places.setdefault((machine.address, machine.port), name)) != name:
                 raise BadKey(f"machines.{name}", f"the same machine as {first}; drop one")
+        # Every lab's router has the same address, so two cannot share a wire.
+        wires: dict[str, str] = {}
+        for name, link in ((name, m.link) for name, m in self.machines.items() if m.link):
+            if (first := wires.setdefault(link.interface, name)) != name:
+                problem = f"{first} is on {link.interface} too; give each a VLAN of its own"
+                raise BadKey(f"machines.{name}.link.interface", problem)
         return self
 
 
