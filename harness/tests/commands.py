@@ -1,0 +1,58 @@
+"""Runs Crosswind as a user does: as a command, in a folder of their own."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+HEADER = "import pytest\nfrom crosswind.testing import *\n"
+#: Keeps a test of the harness to one lab.
+ON_X86_64 = ("-k", "linux-x86_64", "-n", "0")
+
+
+@dataclass
+class Ran:
+    status: int
+    stdout: str
+    stderr: str
+    out: Path
+
+    @property
+    def record(self):
+        return json.loads((self.out / "results.json").read_text())
+
+    def result(self, requirement, platform="linux-x86_64"):
+        key = (requirement, platform)
+        (found,) = [r for r in self.record["results"] if (r["requirement"], r["platform"]) == key]
+        return found
+
+
+def environment(**more):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+    return {**inherited, **more}
+
+
+def command(folder, program, *arguments, **env):
+    done = subprocess.run(
+        [BIN / program, *map(str, arguments)],
+        cwd=folder,
+        env=environment(**env),
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    return Ran(done.returncode, done.stdout, done.stderr, folder / "out")
+
+
+def write_suite(folder, body):
+    (folder / "test_own.py").write_text(HEADER + textwrap.dedent(body))
+
+
+def run_suite(folder, body, *arguments):
+    write_suite(folder, body)
+    return command(folder, "crosswind", "run", "test_own.py", "--out=out", *arguments)

@@ -1,0 +1,63 @@
+import pytest
+
+from crosswind.faults.faults import Faults
+from crosswind.model.errors import ToolFailed, Unhealthy
+from crosswind.testing import EMPTY, eventually
+
+
+def test_planned_faults_of_daemons_leave_the_lab_healthy(pool):
+    faults, worker = Faults(pool), pool.execute
+    with faults.freeze(worker, "startd"), pytest.raises(ToolFailed, match="did not finish"):
+        worker.direct_slots(deadline=1)
+    assert worker.direct_slots()
+
+    pids = [worker.process("startd").pid]
+    for end in (faults.kill, faults.restart):
+        end(worker, "startd")
+        pids.append(worker.process("startd").pid)
+
+    assert len(set(pids)) == 3
+    faults.prove()
+    pool.check_health()
+
+
+@pytest.mark.parametrize("signal", ["KILL", "SEGV", "TERM"])
+def test_unplanned_exit_makes_the_lab_unhealthy(pool, signal):
+    pool.submit.host.signal(pool.submit.process("schedd").pid, signal)
+    pool.submit.wait_for_log("master", "restarting")
+
+    with pytest.raises(Unhealthy, match="submit: the schedd (died|exited)"):
+        pool.check_health()
+
+
+def test_power_loss_ends_everything_silently_and_healing_boots_again(pool):
+    (updates,) = pool.connections(pool.execute, pool.manager, at="UPDATE_STARTD_AD")
+
+    with Faults(pool).power_off(pool.execute):
+        assert pool.execute.daemons() == EMPTY
+        assert next(c for c in pool.connections() if c.number == updates.number).is_open
+
+    eventually(pool.execute.direct_slots)
+    pool.check_health()
+
+
+def test_interface_goes_down_and_is_renumbered(link):
+    with link.faults.link_down(link.b):
+        assert link.end(patience=1) != "done"
+    old = link.b.address
+
+    with link.faults.renumber(link.b) as fault:
+        assert link.a.resolve(link.b.fqdn) == fault.address != old
+        assert link.end(link.a, fault.address) == "done"
+        assert link.end(link.a, old, patience=1) != "done"
+
+    assert link.end(link.a, old) == "done"
+
+
+def test_full_disk_refuses_writes_until_healed(link):
+    path = f"{link.b.host.home}/spool/file"
+
+    with link.faults.full_disk(link.b), pytest.raises(OSError, match="No space"):
+        link.b.host.write(path, b"data")
+
+    link.b.host.write(path, b"data")

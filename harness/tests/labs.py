@@ -1,0 +1,23 @@
+"""Real labs for tests of the harness, outside the plugin."""
+
+from contextlib import contextmanager
+
+from crosswind.builds.cache import Cache
+from crosswind.builds.sources import parse_builds
+from crosswind.builds.supply import Supply
+from crosswind.lab.lab import Lab
+from crosswind.lab.runtimes import Runtimes
+from crosswind.lab.settings import Settings
+from crosswind.model.platforms import LINUX_X86_64, Target
+from crosswind.model.topology import load_topology
+
+
+@contextmanager
+def built_lab(topology="single", changes=None):
+    """Its hosts are up, and HTCondor is not."""
+    cache = Cache()
+    settings = Settings(Supply(parse_builds([]), cache, print), Runtimes("namespace", cache, print))
+    shape = load_topology(topology, changes)
+    with Lab(shape, settings.place(shape, Target(LINUX_X86_64)), settings) as lab:
+        lab.build()
+        yield lab
