@@ -1,5 +1,7 @@
 """The parser that tells which command a connection carries."""
 
+import itertools
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +13,7 @@ cuts = st.lists(st.integers(0, 400), max_size=12)
 
 def split(data, points):
     edges = [0, *sorted(min(point, len(data)) for point in points), len(data)]
-    return [data[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return [data[start:end] for start, end in itertools.pairwise(edges)]
 
 
 def message(number, content, frames=()):
