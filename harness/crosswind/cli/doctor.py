@@ -4,13 +4,16 @@ import shutil
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from crosswind.builds import debian, toxiproxy
 from crosswind.builds.cache import Cache
+from crosswind.cli.doctor_machines import examine_image, examine_machine, examine_qemu
 from crosswind.hosts.container import check_containers
 from crosswind.hosts.namespace import check_namespaces
 from crosswind.lab.settings import Settings
 from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.platforms import LINUX_I686
 from crosswind.model.results import EXIT_STATUS
 from crosswind.plugin.choices import lab_settings
 
@@ -56,6 +59,13 @@ def _checks(settings: Settings) -> Iterator[Check]:
     yield Check("Debian builds", _debian)
     yield Check("Toxiproxy", lambda: _toxiproxy(cache))
     yield Check("cache", lambda: _space(cache))
+    yield Check("i686 VM, for the release profile", partial(examine_qemu, LINUX_I686), needed=False)
+    site = settings.runtimes.machines.site
+    for name, image in site.images.items():
+        yield Check(f"image {name}", partial(examine_image, image))
+    for name, machine in site.machines.items():
+        if not machine.is_windows:
+            yield Check(f"machine {name}", partial(examine_machine, name, machine))
 
 
 def main(options: Namespace) -> int:

@@ -39,7 +39,7 @@ class Machines:
         return bool(self.site.machines_for(platform))
 
     def lacks(self, placement: Placement, usual: RuntimeName) -> str | None:
-        if not self._has(placement.platform, placement.runtime):
+        if placement.platform not in LINUX or not self._has(placement.platform, placement.runtime):
             kind = "disk image" if placement.runtime == "vm" else "machine"
             return f"no {placement.platform} {kind} in a site file"
         if usual != "namespace":
@@ -49,8 +49,10 @@ class Machines:
     def prepare_vm(self, build: Build) -> None:
         """Makes ahead of time what the first lab with the i686 guest would."""
         from crosswind.builds.guest import prepare_disks  # noqa: PLC0415
+        from crosswind.hosts.vm.qemu import emulator  # noqa: PLC0415
         from crosswind.hosts.vm.shipped import prepare_snapshot  # noqa: PLC0415
 
+        emulator(build.platform)
         disks = prepare_disks(build, self._cache, self._progress)
         prepare_snapshot(disks, self._cache, self._progress)
 

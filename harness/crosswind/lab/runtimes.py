@@ -16,13 +16,18 @@ from crosswind.hosts.host import Host
 from crosswind.hosts.namespace import NamespaceNetwork
 from crosswind.hosts.network import Network
 from crosswind.lab.choosing import Choice, choose_runtime
+from crosswind.lab.machines import Machines
 from crosswind.model.errors import Unavailable
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX, RuntimeName
+from crosswind.model.site import NO_SITE, Site
 
 
 class Runtimes:
-    def __init__(self, chosen: RuntimeName | None, cache: Cache, progress: Progress) -> None:
+    def __init__(
+        self, chosen: RuntimeName | None, cache: Cache, progress: Progress, site: Site = NO_SITE
+    ) -> None:
+        self.machines = Machines(site, cache, progress)
         self._chosen = chosen
         self._cache = cache
         self._progress = progress
@@ -40,7 +45,7 @@ class Runtimes:
     def lacks(self, placement: Placement) -> str | None:
         """What the user did not supply. A host that lacks something does not apply to the run."""
         if placement.runtime != self.usual:
-            return f"no machine for a {placement.platform} host on the {placement.runtime} runtime"
+            return self.machines.lacks(placement, self.usual)
         return None
 
     def prepare(self) -> None:
@@ -72,6 +77,8 @@ class Runtimes:
         return NamespaceNetwork(prepare_toxiproxy(self._cache, self._progress))
 
     def add_host(self, network: Network, placement: Placement, build: Build) -> Host:
+        if placement.runtime != self.usual:
+            return self.machines.add_host(network, placement, build)
         return network.add_host(placement, build)
 
     def dialect(self, host: Host, build: Build) -> Dialect:

@@ -19,6 +19,7 @@ from crosswind.model.files import suggest
 from crosswind.model.known_issues import KnownIssue, load_known_issues
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
+from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
 from crosswind.plugin.shards import Shard, parse_shard
 
@@ -46,7 +47,10 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     cache = cache or Cache()
     supply = Supply(_sources(options), cache, progress)
     runtime = one_of("--runtime", options.runtime, ["namespace", "container"])
-    return Settings(supply, Runtimes(runtime, cache, progress), load_site_config(options.config))
+    site = load_site(Path(options.site)) if options.site else NO_SITE
+    return Settings(
+        supply, Runtimes(runtime, cache, progress, site), load_site_config(options.config)
+    )
 
 
 @dataclass(frozen=True)

@@ -22,5 +22,5 @@ MARKERS = [
     "config(*hosts_or_roles, **knobs): HTCondor configuration, for every host if none is named",
     "applies(platforms=, runtimes=, versions=): what the test is for; elsewhere it is not run",
     "unstarted(*hosts_or_roles): leaves HTCondor stopped there, or everywhere, until lab.start()",
-    "vm: also runs with the execute host in the i686 VM",
+    "vm: also runs with the execute host in the i686 VM, and on the site's Linux machines",
 ]

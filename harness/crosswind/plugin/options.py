@@ -28,6 +28,7 @@ def add_lab_options(add: Add) -> None:
         metavar="[ROLE=]FILE",
         help="your site's HTCondor configuration, for every host or for one role",
     )
+    add("--site", metavar="FILE", help="your own machines and disk images")
     add(
         "--runtime",
         metavar="namespace|container",

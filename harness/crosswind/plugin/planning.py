@@ -24,7 +24,9 @@ class Planner:
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "lab" in metafunc.fixturenames and "target" in metafunc.fixturenames:
-            metafunc.parametrize("target", targets(metafunc.definition), ids=str)
+            metafunc.parametrize(
+                "target", targets(metafunc.definition, self._choices.settings), ids=str
+            )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(

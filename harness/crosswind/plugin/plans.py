@@ -14,7 +14,7 @@ from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
 from crosswind.model.placement import Placement
-from crosswind.model.platforms import LINUX_I686, PLATFORMS, Target
+from crosswind.model.platforms import PLATFORMS, Target
 from crosswind.model.results import Result
 from crosswind.model.topology import Topology, load_topology
 from crosswind.model.versions import checked_range
@@ -53,9 +53,9 @@ class Plan:
 PLAN = pytest.StashKey[Plan]()
 
 
-def targets(test: pytest.Item) -> list[Target]:
-    in_vm = [Target(LINUX_I686, "vm")] if test.get_closest_marker("vm") else []
-    return [*map(Target, PLATFORMS.values()), *in_vm]
+def targets(test: pytest.Item, settings: Settings) -> list[Target]:
+    elsewhere = settings.runtimes.machines.targets() if test.get_closest_marker("vm") else []
+    return [*map(Target, PLATFORMS.values()), *elsewhere]
 
 
 def is_shipped(item: pytest.Item) -> bool:

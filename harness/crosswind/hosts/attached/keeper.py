@@ -29,7 +29,7 @@ FRAME, BEAT, WORD, FAILURE = b"F", b"B", b"W", b"E"
 #: An abstract socket is freed when its owner dies, and leaves no file behind.
 _LEASE = "\0crosswind-lease"
 _BUILDS = "crosswind-builds"
-_NEEDS = ("unshare", "nsenter", "setarch", "pivot_root", "mount", "ip", "tar", "gzip")
+NEEDS = ("unshare", "nsenter", "setarch", "pivot_root", "mount", "ip", "tar", "gzip")
 
 
 class Failure(Exception):
@@ -185,7 +185,7 @@ def forward_frames(tap: int) -> None:
 
 
 def serve(order: Any, stay: Stay) -> None:
-    for program in _NEEDS:
+    for program in NEEDS:
         if not shutil.which(program):
             raise Failure(program + " is not installed there; install it")
     stay.make_room()

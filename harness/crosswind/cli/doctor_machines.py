@@ -1,0 +1,50 @@
+"""What `crosswind doctor` finds out about VMs and attached Linux machines. It changes nothing."""
+
+from contextlib import closing
+
+from crosswind.builds.programs import require
+from crosswind.hosts.attached.keeper import NEEDS
+from crosswind.hosts.attached.link import check_link
+from crosswind.hosts.posix import PATH
+from crosswind.hosts.ssh import SshConnection
+from crosswind.hosts.ssh_host import as_root
+from crosswind.hosts.vm import qemu
+from crosswind.hosts.vm.image import disk_format
+from crosswind.model.errors import HarnessError
+from crosswind.model.platforms import PLATFORMS, Platform
+from crosswind.model.site import Image, Machine
+
+_EXAMINE = """
+PATH=$1; link=$2; shift 2
+for program; do
+    command -v "$program" >/dev/null || { echo "$program is not installed there" >&2; exit 1; }
+done
+if [ -n "$link" ]; then
+    [ -n "$(ip link show up dev "$link")" ] || { echo "$link is not up there" >&2; exit 1; }
+else
+    [ -c /dev/net/tun ] || { echo 'no /dev/net/tun there; run `modprobe tun`' >&2; exit 1; }
+fi
+unshare --net --pid --mount --uts --ipc --fork uname -srm
+"""
+
+
+def examine_qemu(platform: Platform) -> str:
+    found = qemu.emulator(platform)
+    require("mke2fs", "e2fsprogs")
+    return f"{found}, {'with KVM' if qemu.accelerator() == 'kvm' else 'without KVM, so slow'}"
+
+
+def examine_image(image: Image) -> str:
+    return f"a {disk_format(image.disk)} disk for {examine_qemu(PLATFORMS[image.platform])}"
+
+
+def examine_machine(label: str, machine: Machine) -> str:
+    if machine.link:
+        check_link(machine.link)
+    link = machine.link.machine_interface if machine.link else ""
+    line = as_root(machine.user, ["sh", "-ec", _EXAMINE, "sh", PATH, link, "python3", *NEEDS])
+    with closing(SshConnection(label, machine.address, machine)) as ssh:
+        status, out, err = ssh.execute(line)
+    if status != 0:
+        raise HarnessError(" ".join(err.decode(errors="replace").split()))
+    return out.decode(errors="replace").strip()
