@@ -26,7 +26,7 @@ def test_unplanned_exit_makes_the_lab_unhealthy(pool, signal):
     pool.submit.host.signal(pool.submit.process("schedd").pid, signal)
     pool.submit.wait_for_log("master", "restarting")
 
-    with pytest.raises(Unhealthy, match="submit: the schedd (died|exited)"):
+    with pytest.raises(Unhealthy, match=r"submit: the schedd (died|exited)"):
         pool.check_health()
 
 
