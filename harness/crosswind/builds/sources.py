@@ -13,6 +13,7 @@ from crosswind.builds.debian import SUITES, DebianSource
 from crosswind.builds.packages import PackageSource
 from crosswind.builds.releases import ReleaseSource
 from crosswind.builds.systems import parse_base
+from crosswind.builds.windows import windows_source
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
 from crosswind.model.platforms import Platform
@@ -34,7 +35,7 @@ def parse_source(text: str, base: str | None = None) -> Source:
     # No shell expands the tilde in `--build=~/condor.deb`.
     path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises on an unknown user
     if text and os.path.lexists(path):
-        return linux_source(text, path, base)
+        return windows_source(text, path) or linux_source(text, path, base)
     if text.startswith(("http://", "https://")):
         raise UsageError(f"--build: {text} is a URL; download it and give the file")
     if "/" in text or "." in text:

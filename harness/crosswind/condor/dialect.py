@@ -35,6 +35,10 @@ class Dialect(ABC):
     def knobs(self) -> dict[str, Any]:
         """Where the build and the instance are, and what keeps it off the rest of the machine."""
 
+    def in_config(self, path: str) -> str:
+        """A path in `host.scratch` as a knob's value has to spell it."""
+        return path
+
     @abstractmethod
     def tool(self, name: str) -> str:
         """The path of a program such as `condor_status`."""

@@ -73,7 +73,7 @@ class Instance:
         self._knobs.update(knobs)
         ours = config.without_defaults(self._lab_knobs, self._knobs)
         for name, layer in (("10-crosswind", ours), ("90-test", self._knobs)):
-            text = config.render(layer, self.install)
+            text = config.render(layer, lambda each: self.dialect.in_config(self.install(each)))
             self.host.write(f"{self.host.home}/config.d/{name}", text.encode())
 
     def reconfig(self, **knobs: Any) -> None:

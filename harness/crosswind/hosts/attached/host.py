@@ -2,9 +2,11 @@
 
 import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache, digest
@@ -22,11 +24,13 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX_I686
 from crosswind.model.site import Machine
 
+T = TypeVar("T")
+
 _UPLOAD_DEADLINE = 1800
 
 
 class AttachedHost(SshHost):
-    def __init__(self, placement: Placement, label: str, machine: Machine, build: Build) -> None:
+    def __init__(self, placement: Placement, build: Build, label: str, machine: Machine) -> None:
         """Takes the machine's lease, or raises `Leased`. `label` is its name in the site file."""
         title = f"machine {label}"
         super().__init__(placement.name, SshConnection(title, machine.address, machine))
@@ -116,7 +120,7 @@ def attach(
     progress: Progress,
 ) -> AttachedHost:
     """On the first of the machines whose lease is free, or comes free in time."""
-    host = _lease(placement, build, machines, progress)
+    host = first_free(machines, partial(AttachedHost, placement, build), progress)
     try:
         host.join(network, cache, progress)
     except BaseException:
@@ -127,14 +131,15 @@ def attach(
     return host
 
 
-def _lease(
-    placement: Placement, build: Build, machines: Mapping[str, Machine], progress: Progress
-) -> AttachedHost:
+def first_free(
+    machines: Mapping[str, Machine], take: Callable[[str, Machine], T], progress: Progress
+) -> T:
+    """`take` is given each label and machine in turn, until it does not raise `Leased`."""
     give_up = time.monotonic() + max(machine.wait_seconds for machine in machines.values())
     for attempt in itertools.count():
         for label, machine in machines.items():
             try:
-                return AttachedHost(placement, label, machine, build)
+                return take(label, machine)
             except Leased as error:
                 refusal = error
         if time.monotonic() >= give_up:

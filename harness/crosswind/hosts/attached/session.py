@@ -27,15 +27,19 @@ class Leased(Unavailable):
     """Another lab has the machine."""
 
 
+def lease_holder() -> str:
+    """What another run is told of this one."""
+    since = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
+    return f"{getpass.getuser()}@{socket.gethostname()} (pid {os.getpid()}) since {since}"
+
+
 class KeeperSession:
     def __init__(self, ssh: SshConnection, order: Mapping[str, Any]) -> None:
         """Takes the lease. `ssh` is for this alone, so that no other work can drop it."""
         self._ssh = ssh
         self._sending = threading.Lock()
         self._ended = threading.Event()
-        since = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
-        holder = f"{getpass.getuser()}@{socket.gethostname()} (pid {os.getpid()}) since {since}"
-        whole = json.dumps({**order, "holder": holder, "patience": PATIENCE, "path": PATH})
+        whole = json.dumps({**order, "holder": lease_holder(), "patience": PATIENCE, "path": PATH})
         # The program goes by the session, to keep it out of the machine's process list and logs.
         source = inspect.getsource(keeper).encode()
         loader = "exec(b''.join(iter(lambda: __import__('os').read(0, 1), b'\\0')))"

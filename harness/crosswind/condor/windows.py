@@ -1,0 +1,103 @@
+"""HTCondor on Windows, as a service."""
+
+from pathlib import Path
+from typing import Any
+
+from crosswind.builds.build import Build
+from crosswind.condor.dialect import Dialect
+from crosswind.hosts.windows import release
+from crosswind.hosts.windows.host import WindowsHost
+from crosswind.hosts.windows.link import LAB
+from crosswind.hosts.windows.service import Service
+from crosswind.hosts.windows.text import native
+from crosswind.model.errors import ToolFailed, Unhealthy
+from crosswind.model.placement import DOMAIN
+
+#: What Windows gives a program that needs a DLL which is not there.
+_NO_DLL = 0xC0000135
+
+
+class WindowsDialect(Dialect):
+    suffix = ".bat"
+    host: WindowsHost
+
+    def __init__(self, host: WindowsHost, build: Build, probe: Path) -> None:
+        """`probe` is the program through which batch files tell the time and wait."""
+        super().__init__(host, build)
+        self._probe = probe
+
+    @property
+    def environment(self) -> dict[str, str]:
+        # The variable outranks the registry, which may name an installed HTCondor's file.
+        return {"CONDOR_CONFIG": f"{self._home}\\condor_config", "TZ": "UTC0"}
+
+    @property
+    def service(self) -> Service:
+        return self._release.service
+
+    def prepare(self) -> None:
+        host, home = self.host, self.host.home
+        host.make_folders(*(f"{home}/{name}" for name in ("log", "spool", "execute", "config.d")))
+        host.make_folders(f"{home}/passwords.d", f"{home}/tokens.d", mode=0o700)
+        host.make_folders(f"{host.scratch}/jobs", f"{host.scratch}/submit", mode=0o777)
+        # Local System runs the hooks in here, so no other account may write to it.
+        host.make_folders(f"{host.scratch}/programs")
+        host.write(f"{host.scratch}/programs/probe.exe", self._probe.read_bytes())
+        self._home, self._scratch = host.plain_path(home), host.plain_path(host.scratch)
+        self._beside_another = release.has_own_htcondor(host)
+        self._release = release.install(host, self.build)
+        self.service.set_environment(self.environment)
+        self._check_version()
+
+    def _check_version(self) -> None:
+        done = self.host.run([self.tool("condor_version")], env={"CONDOR_CONFIG": "ONLY_ENV"})
+        if done.status == _NO_DLL:
+            raise Unhealthy(
+                f"{self.build.source} needs a DLL that {self.host.name} lacks; "
+                "install the Visual C++ Redistributable there"
+            )
+        if f"$CondorVersion: {self.build.version} " not in done.stdout:
+            raise Unhealthy(f"on {self.host.name}, {done}, not version {self.build.version}")
+
+    def knobs(self) -> dict[str, Any]:
+        knobs: dict[str, Any] = {
+            "RELEASE_DIR": self.host.plain_path(self._release.folder),
+            "LOCAL_DIR": self._home,
+            "PROCD_ADDRESS": r"\\.\pipe\crosswind_procd",
+            "SEC_PASSWORD_DIRECTORY": r"$(LOCAL_DIR)\passwords.d",
+            "SEC_TOKEN_POOL_SIGNING_KEY_FILE": r"$(LOCAL_DIR)\passwords.d\POOL",
+            "SEC_TOKEN_SYSTEM_DIRECTORY": r"$(LOCAL_DIR)\tokens.d",
+            # Tools then act as the pool's administrator, as root's do on Linux. NTSSPI would come
+            # first, and name an account that the pool has never heard of.
+            "SEC_TOKEN_DIRECTORY": r"$(LOCAL_DIR)\tokens.d",
+            "SEC_DEFAULT_AUTHENTICATION_METHODS": "IDTOKENS",
+            # The machine has a name and a network of its own, which the pool must not use.
+            "NETWORK_HOSTNAME": f"{self.host.name}.{DOMAIN}",
+            "NETWORK_INTERFACE": str(LAB.network_address).replace(".0.0", ".*"),
+            "BIND_ALL_INTERFACES": False,
+            "ENABLE_IPV6": False,
+            # The master's rules would outlast the lab. Joining the fabric opens the firewall.
+            "ADD_WINDOWS_FIREWALL_EXCEPTION": False,
+            "FILETRANSFER_PLUGINS": r"$(LIBEXEC)\data_plugin.exe",
+        }
+        if self._beside_another:
+            knobs["SHARED_PORT_PORT"] = self.host.spare_port
+        return knobs
+
+    def in_config(self, path: str) -> str:
+        return native(path.replace(self.host.scratch, self._scratch, 1))
+
+    def tool(self, name: str) -> str:
+        return f"{self._release.folder}/bin/{name}.exe"
+
+    def start(self) -> None:
+        self.service.start("-c", self.environment["CONDOR_CONFIG"])
+
+    def request_stop(self, *, fast: bool) -> None:
+        """The only stop that a service knows is the fast one."""
+        if fast:
+            self.service.ask_to_stop()
+        elif any(process.name == "condor_master" for process in self.host.processes()):
+            done = self.host.run([self.tool("condor_off"), "-master"], env=self.environment)
+            if done.status != 0:
+                raise ToolFailed(f"on {self.host.name}, {done}")

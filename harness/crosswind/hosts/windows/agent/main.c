@@ -1,0 +1,203 @@
+/* The framing of requests and replies, and the table of operations. */
+#include "agent.h"
+
+#include <shlobj.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Field *request;
+static size_t fields, taken;
+static BOOL replying;
+
+static void send_bytes(const void *bytes, DWORD size)
+{
+    for (DWORD sent; size; size -= sent, bytes = (const char *)bytes + sent)
+        if (!WriteFile(GetStdHandle(STD_OUTPUT_HANDLE), bytes, min(size, 32768), &sent, NULL))
+            ExitProcess(1);
+}
+
+static void begin_reply(void)
+{
+    if (!replying)
+        send_bytes(MAGIC, sizeof MAGIC - 1);
+    replying = TRUE;
+}
+
+void finish(DWORD error)
+{
+    DWORD trailer[] = {END, error};
+    begin_reply();
+    send_bytes(trailer, sizeof trailer);
+}
+
+void fail(DWORD error)
+{
+    wchar_t *reason = L"";
+    DWORD from = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS;
+    FormatMessageW(from | FORMAT_MESSAGE_ALLOCATE_BUFFER, NULL, error, 0, (void *)&reason, 0, NULL);
+    give_text(reason ? reason : L"");
+    finish(error ? error : ERROR_GEN_FAILURE);
+    ExitProcess(0);
+}
+
+void must(BOOL succeeded)
+{
+    if (!succeeded)
+        fail(GetLastError());
+}
+
+HANDLE must_open(HANDLE handle)
+{
+    must(handle && handle != INVALID_HANDLE_VALUE);
+    return handle;
+}
+
+void *allocate(size_t size)
+{
+    void *memory = calloc(size + sizeof(wchar_t), 1);
+    if (!memory)
+        ExitProcess(1);
+    return memory;
+}
+
+void give(const void *bytes, DWORD size)
+{
+    begin_reply();
+    send_bytes(&size, sizeof size);
+    send_bytes(bytes, size);
+}
+
+void give_text(const wchar_t *text)
+{
+    int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
+    char *bytes = allocate(size);
+    WideCharToMultiByte(CP_UTF8, 0, text, -1, bytes, size, NULL, NULL);
+    give(bytes, strlen(bytes));
+}
+
+void give_number(ULONGLONG number)
+{
+    char digits[24];
+    give(digits, strlen(_ui64toa(number, digits, 10)));
+}
+
+void give_rest_of_file(HANDLE file)
+{
+    LARGE_INTEGER size, position, here = {0};
+    must(GetFileSizeEx(file, &size) && SetFilePointerEx(file, here, &position, FILE_CURRENT));
+    LONGLONG left = max(size.QuadPart - position.QuadPart, 0);
+    if (left >= END)
+        fail(ERROR_FILE_TOO_LARGE);
+    char *bytes = allocate(left);
+    DWORD got = 0;
+    must(!left || ReadFile(file, bytes, left, &got, NULL));
+    give(bytes, got);
+}
+
+static void receive(void *bytes, DWORD size)
+{
+    for (DWORD got; size; size -= got, bytes = (char *)bytes + got)
+        if (!ReadFile(GetStdHandle(STD_INPUT_HANDLE), bytes, min(size, 32768), &got, NULL) || !got)
+            fail(ERROR_HANDLE_EOF);
+}
+
+/* Nothing is done until all of the request is here, so a cut connection does nothing by half. */
+static void receive_request(void)
+{
+    for (DWORD size; receive(&size, sizeof size), size != END; fields++) {
+        must((request = realloc(request, (fields + 1) * sizeof *request)) != NULL);
+        request[fields] = (Field){allocate(size), size};
+        receive(request[fields].bytes, size);
+    }
+}
+
+BOOL more(void)
+{
+    return taken < fields;
+}
+
+Field take(void)
+{
+    if (!more())
+        fail(ERROR_BAD_ARGUMENTS);
+    return request[taken++];
+}
+
+wchar_t *take_text(void)
+{
+    Field field = take();
+    wchar_t *text = allocate((field.size + 1) * sizeof *text);
+    MultiByteToWideChar(CP_UTF8, 0, field.bytes, field.size, text, field.size);
+    return text;
+}
+
+ULONGLONG take_number(void)
+{
+    return strtoull(take().bytes, NULL, 10);
+}
+
+void describe_machine(void)
+{
+    /* Unlike GetVersionEx, this tells the truth to a program without a manifest. */
+    HMODULE ntdll = GetModuleHandleW(L"ntdll.dll");
+    LONG(WINAPI * get_version)(OSVERSIONINFOW *) = (void *)GetProcAddress(ntdll, "RtlGetVersion");
+    OSVERSIONINFOW version = {.dwOSVersionInfoSize = sizeof version};
+    get_version(&version);
+    give_number(version.dwMajorVersion);
+    give_number(version.dwMinorVersion);
+    give_number(version.dwBuildNumber);
+    give_number(GetOEMCP());
+    give_number(IsUserAnAdmin() != 0);
+    give_number(GetProcAddress(ntdll, "wine_get_version") != NULL);
+    ULARGE_INTEGER now;
+    GetSystemTimeAsFileTime((FILETIME *)&now);
+    give_number(now.QuadPart / 10000 - 11644473600000);
+}
+
+static const struct {
+    const char *name;
+    void (*serve)(void);
+} OPERATIONS[] = {
+    {"describe", describe_machine},
+    {"lease", hold_lease},
+    {"read", read_file},
+    {"write", write_files},
+    {"list", list_folder},
+    {"make-folder", make_folder},
+    {"remove", remove_tree},
+    {"shorten", shorten_path},
+    {"run", run_program},
+    {"spawn", spawn_program},
+    {"processes", list_processes},
+    {"signal", signal_process},
+    {"sockets", list_sockets},
+    {"dial", dial},
+    {"resolve-name", resolve_name},
+    {"resolve-address", resolve_address},
+    {"interfaces", list_interfaces},
+    {"addresses", list_addresses},
+    {"routes", list_routes},
+    {"create-service", create_service},
+    {"set-service-environment", set_service_environment},
+    {"query-service", query_service},
+    {"start-service", start_service},
+    {"stop-service", stop_service},
+    {"delete-service", delete_service},
+};
+
+int main(void)
+{
+    /* A missing DLL must be an exit status, not a dialog box that nobody can see. */
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+    receive_request();
+    const char *name = take().bytes;
+    for (size_t i = 0; i < ARRAYSIZE(OPERATIONS); i++) {
+        if (strcmp(name, OPERATIONS[i].name) == 0) {
+            OPERATIONS[i].serve();
+            finish(0);
+            return 0;
+        }
+    }
+    fail(ERROR_INVALID_FUNCTION);
+}
