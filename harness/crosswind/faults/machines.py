@@ -29,9 +29,12 @@ def _signal(node: Node, pid: int, signal: Signal) -> bool:
 
 
 class MachineFaults(Ledger):
-    def kill(self, node: Node, daemon: str, *, signal: Signal = "KILL") -> Fault:
-        """Ends a daemon such as "startd" or "shadow". Only a killed master needs healing."""
-        pid = node.process(daemon).pid
+    def kill(self, node: Node, daemon: str, *, signal: Signal = "KILL", pid: int = 0) -> Fault:
+        """Ends a daemon such as "startd" or "shadow". Only a killed master needs healing.
+
+        `pid` picks one of several.
+        """
+        pid = pid or node.process(daemon).pid
         node.expect_exit(pid)
         node.started &= daemon != "master"
 
@@ -50,9 +53,9 @@ class MachineFaults(Ledger):
             replace_master if daemon == "master" else lambda: None,
         )
 
-    def freeze(self, node: Node, daemon: str) -> Fault:
+    def freeze(self, node: Node, daemon: str, *, pid: int = 0) -> Fault:
         """The daemon stops running, while its sockets stay open. Its master may kill it."""
-        pid = node.process(daemon).pid
+        pid = pid or node.process(daemon).pid
         node.expect_exit(pid)
 
         def frozen() -> bool:

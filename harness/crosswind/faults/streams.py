@@ -1,10 +1,11 @@
 """Faults inside TCP connections. All but `reset_open` affect only connections opened later."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, TypedDict, Unpack
 
 from crosswind.condor.node import Node
 from crosswind.fabric.commands import Commands, command_name, command_numbers
+from crosswind.fabric.connections import Connection
 from crosswind.fabric.detours import Aim, Passage
 from crosswind.fabric.toxics import Toxic
 from crosswind.faults.fault import Fault, Ledger
@@ -114,12 +115,20 @@ class StreamFaults(Ledger):
         return self._detour("slice", words, source, target, aiming, [toxic], _passed)
 
     def reset_open(
-        self, source: Node, target: Node, *, at: Commands = (), within: float = PATIENCE
+        self,
+        source: Node,
+        target: Node,
+        *,
+        at: Commands = (),
+        only: Sequence[Connection] = (),
+        within: float = PATIENCE,
     ) -> Fault:
         """Resets, once, both ends of the open connections, waiting for one if there is none."""
         description = f"reset of open {_what(at)} {source} -> {target}"
+        numbers = {each.number for each in only}
         for _ in ticks(within):
             chosen = [each for each in self.lab.connections(source, target, at) if each.is_open]
+            chosen = [each for each in chosen if not only or each.number in numbers]
             if chosen and (severed := self.lab.fabric.sever(chosen)):
                 return self._add("reset_open", source, description, lambda: severed)
         raise FaultMissed(f"{description}: found none in {within:g} s")
