@@ -10,6 +10,8 @@ from crosswind.condor.config import LABEL, Program
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.instance import Instance
 from crosswind.condor.jobs import Job
+from crosswind.condor.logs import Logs
+from crosswind.condor.restarts import Restart, parse_restarts
 from crosswind.condor.submission import Submission
 from crosswind.hosts.host import Dialled
 from crosswind.model.placement import Placement
@@ -32,6 +34,16 @@ class Node(Instance):
         """The first manager of this host's pool."""
         pool = [node for node in self.peers if node.placement.pool == self.placement.pool]
         return next(node for node in pool if "manager" in node.placement.roles)
+
+    def replace_build(self, placement: Placement, dialect: Dialect) -> None:
+        """For `Lab.move`. Jobs and faults that refer to this node stay valid."""
+        self.placement, self.dialect = placement, dialect
+        self.host, self.version = dialect.host, dialect.build.version
+        self.logs = Logs(self.host)
+
+    def restarts(self, program: str) -> list[Restart]:
+        """Each time that the master set out to start again a program such as "startd"."""
+        return [each for each in parse_restarts(self.log("master")) if program in each.program]
 
     def query(self, tool: str, *arguments: object, deadline: float = PATIENCE) -> list[Ad]:
         """The ads that a tool prints when it is run here with `-json`."""

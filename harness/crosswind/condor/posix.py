@@ -19,8 +19,10 @@ class PosixDialect(Dialect):
         own = [f"{home}/{name}" for name in ("log", "spool", "execute", "config.d")]
         host.make_folders(*own, owner=host.service_user)
         host.make_folders(f"{home}/passwords.d", f"{home}/tokens.d", mode=0o700)
-        shared = [f"{host.scratch}/{name}" for name in ("jobs", "programs", "submit")]
+        shared = [f"{host.scratch}/{name}" for name in ("jobs", "submit")]
         host.make_folders(host.scratch, *shared, mode=0o1777)
+        # HTCondor refuses a hook from a folder that anyone may write to.
+        host.make_folders(f"{host.scratch}/programs")
 
     def knobs(self) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 """A topology, running."""
 
+import dataclasses
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,19 +9,21 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from crosswind.condor import config, credentials
+from crosswind.condor.dialect import Dialect
 from crosswind.condor.node import Node
 from crosswind.fabric.commands import Commands, command_numbers
 from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
-from crosswind.lab import readiness
+from crosswind.hosts.network import Network
+from crosswind.lab import moving, readiness
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
-from crosswind.model.errors import HarnessError, Unhealthy
+from crosswind.model.errors import HarnessError, NotApplicable, Unhealthy
 from crosswind.model.files import suggest
 from crosswind.model.history import Event
 from crosswind.model.placement import Placement
 from crosswind.model.results import BuildRecord
-from crosswind.model.topology import Topology
+from crosswind.model.topology import BuildName, Topology
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,6 +41,7 @@ class Lab:
     """Inside `with`, call `build` and then `start`. Leaving it destroys every host."""
 
     fabric: Fabric
+    _network: Network
 
     def __init__(
         self,
@@ -54,6 +58,8 @@ class Lab:
         self.notes: list[Event] = []
         self._programs = [*programs, shipped.SUITES / "programs"]
         self._undo = ExitStack()
+        self._closers: list[Callable[[], None]] = []
+        self._moves: list[Placement] = []
 
     def __enter__(self) -> Self:
         return self
@@ -69,23 +75,16 @@ class Lab:
 
     def build(self) -> None:
         """Boots the hosts and configures HTCondor on them. No daemon runs yet."""
-        network = self.settings.runtimes.open_network()
-        self._undo.callback(network.close)
-        builds = {p.name: self.settings.supply.get(p.build, p.platform) for p in self.placements}
-        self.fabric = Fabric(network)
-        closers: list[Callable[[], None]] = []
-        self._undo.callback(in_parallel, lambda close: close(), closers)
+        self._network = self.settings.runtimes.open_network()
+        self._undo.callback(self._network.close)
+        # Hosts boot in threads, which must find their builds ready.
+        self.builds()
+        self.fabric = Fabric(self._network)
+        self._undo.callback(in_parallel, lambda close: close(), self._closers)
 
         def boot(placement: Placement) -> Node:
-            runtimes, build = self.settings.runtimes, builds[placement.name]
-            host = runtimes.add_host(network, placement, build)
-            closers.append(host.close)
-            node = Node(placement, runtimes.dialect(host, build), self._programs)
-            flock_to = self.topology.pools[placement.pool].flock_to
-            node.prepare(
-                config.lab_knobs(placement, self.placements, flock_to, build.version, host.scratch),
-                self.settings.site_config.text_for(placement.roles),
-            )
+            node = Node(placement, self._add_host(placement), self._programs)
+            self._prepare(node)
             return node
 
         self.nodes = in_parallel(boot, self.placements)
@@ -94,6 +93,20 @@ class Lab:
             self.fabric.host_names[node.address] = node.name
         self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
         in_parallel(self._secure, self.topology.pools)
+
+    def _add_host(self, placement: Placement) -> Dialect:
+        build = self.settings.supply.get(placement.build, placement.platform)
+        host = self.settings.runtimes.add_host(self._network, placement, build)
+        self._closers.append(host.close)
+        return self.settings.runtimes.dialect(host, build)
+
+    def _prepare(self, node: Node) -> None:
+        placement, scratch = node.placement, node.host.scratch
+        flock_to = self.topology.pools[placement.pool].flock_to
+        node.prepare(
+            config.lab_knobs(placement, self.placements, flock_to, node.version, scratch),
+            self.settings.site_config.text_for(placement.roles),
+        )
 
     def _secure(self, pool: str) -> None:
         members = [node for node in self.nodes if node.placement.pool == pool]
@@ -117,6 +130,22 @@ class Lab:
     def _start(self, node: Node) -> None:
         self.note("host", node.name, "HTCondor starts")
         node.start()
+
+    def move(self, node: Node, *, to: BuildName) -> None:
+        """Puts a stopped host on another build, with its address, spool, logs and jobs' files."""
+        placement = dataclasses.replace(node.placement, build=to)
+        if placement.runtime != self.settings.runtimes.usual:
+            raise NotApplicable(f"a host on the {placement.runtime} runtime cannot change build")
+        if lack := self.settings.lacks(placement):
+            raise NotApplicable(lack)
+        if running := node.daemons():
+            raise HarnessError(f"{node} still runs {', '.join(running)}; stop it before the move")
+        dialect = self._add_host(placement)
+        moving.take_over(node.host, dialect.host, self.fabric)
+        node.replace_build(placement, dialect)
+        self._moves.append(placement)
+        self._prepare(node)
+        self.note("host", node.name, f"moved to the {to} build, {node.version}")
 
     def note(self, kind: str, host: str, text: str, **detail: Any) -> None:
         self.notes.append(Event(time.time(), kind, host, text, detail))
@@ -162,7 +191,8 @@ class Lab:
 
     def builds(self) -> list[BuildRecord]:
         """Every build that takes part."""
-        used = dict.fromkeys((each.build, each.platform) for each in self.placements)
+        everyone = [*self.placements, *self._moves]
+        used = dict.fromkeys((each.build, each.platform) for each in everyone)
         return [self.settings.supply.get(name, platform).record(name) for name, platform in used]
 
     def check_health(self) -> None:

@@ -55,6 +55,8 @@ class Result(Record):
     #: was supplied, or a change in a merely observed requirement.
     required: bool = True
     builds: list[BuildRecord] = []
+    #: The builds are further apart than upstream's compatibility promise reaches.
+    outside_promise: bool = False
     faults: list[FaultRecord] = []
     #: The known issue behind a `known` outcome.
     reference: str = ""

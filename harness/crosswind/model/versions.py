@@ -1,6 +1,6 @@
 """HTCondor versions and ranges of them, written as in `>=23.9,<25.11`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, TypeVar
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -25,6 +25,12 @@ VersionRange = Annotated[str, AfterValidator(checked_range)]
 def in_range(version: str, versions: str) -> bool:
     """The empty range holds every version."""
     return SpecifierSet(versions).contains(version, prereleases=True)
+
+
+def promised_together(versions: Iterable[str]) -> bool:
+    """Upstream promises that a major version works with its neighbours, and with no others."""
+    majors = [int(version.partition(".")[0]) for version in versions]
+    return max(majors, default=0) - min(majors, default=0) <= 1
 
 
 def for_version(version: str, table: Mapping[str, T]) -> T:

@@ -10,6 +10,7 @@ from crosswind.lab.lab import Lab
 from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Unavailable, Unhealthy
 from crosswind.model.known_issues import recognise
 from crosswind.model.results import Outcome, Result
+from crosswind.model.versions import promised_together
 from crosswind.plugin.choices import Choices
 from crosswind.plugin.plans import Plan
 
@@ -49,6 +50,8 @@ def results_of(
     message = "" if error is None else redact(str(error))[:4000]
     if outcome == "error" and not isinstance(error, HarnessError):
         message = f"{type(error).__name__}: {message}"
+    versions = [build.version for build in fields.get("builds", ())]
+    fields["outside_promise"] = not promised_together(versions)
     results = plan.results(outcome=outcome, message=message, **fields)
     # A test that checks several rows is one failure, whichever row it is on record under.
     recognised = [recognise(result, choices.known_issues) for result in results]

@@ -80,6 +80,8 @@ def _details(run: Run) -> Iterator[str]:
         yield f"and {len(rest) - _MAX_DETAILS} more in results.json"
     if known:
         yield f"known issues: {', '.join(sorted({result.reference for result in known}))}"
+    if apart := {result.requirement for result in run.results if result.outside_promise}:
+        yield f"mixed versions outside upstream's compatibility promise: {abbreviate(apart)}"
     yield from (f"fixed, so remove it from the known issues: {each}" for each in run.fixed)
     yield from (f"incomplete: {problem}" for problem in run.problems)
 
