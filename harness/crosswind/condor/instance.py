@@ -58,10 +58,8 @@ class Instance:
             self.host.write(f"{self.host.home}/config.d/50-site", site_config.encode())
         self._lab_knobs = lab_knobs
         self.configure()
-        if site_config:
-            self._check_site_config(site_config)
 
-    def _check_site_config(self, text: str) -> None:
+    def check_site_config(self, text: str) -> None:
         """A line that HTCondor cannot read is the user's mistake, and no failure of the build."""
         said = self.try_tool("condor_config_val", "LOCAL_DIR").stderr
         if refused := re.search(r"Configuration Error Line (\d+) .*50-site", said):

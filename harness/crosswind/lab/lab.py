@@ -92,6 +92,10 @@ class Lab:
             node.peers = self.nodes
             self.fabric.host_names[node.address] = node.name
         self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
+        # Only now, because a tool waits long for its own host's name.
+        for node in {node.placement.group: node for node in self.nodes}.values():
+            if text := self.settings.site_config.text_for(node.placement.roles):
+                node.check_site_config(text)
         in_parallel(self._secure, self.topology.pools)
 
     def _add_host(self, placement: Placement) -> Dialect:
