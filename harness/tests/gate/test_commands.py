@@ -1,0 +1,84 @@
+"""The gate's options and subcommands, from the command line."""
+
+import pytest
+
+from crosswind.cli.main import main
+
+from .command import BIN, crosswind, ran, record, start
+from .records import result, run
+
+SITE_TEST = """
+import pytest
+from crosswind.testing import all_have
+
+@pytest.mark.applies(platforms=["linux-x86_64"])
+@pytest.mark.config(SITE_ORDER="test")
+def test_site(lab, execute):
+    assert execute.slots() == all_have(Rack="r7", TotalMemory=2000)
+    assert lab.submit.knob("Rack") is None
+    assert lab.submit.knob("SITE_ORDER") == "test"
+"""
+
+
+@pytest.mark.parametrize(("outcome", "status"), [("passed", 0), ("known", 1), ("error", 3)])
+def test_compare(tmp_path, capsys, outcome, status):
+    for name, each in (("old", "passed"), ("new", outcome)):
+        (tmp_path / name).mkdir()
+        run(result(each)).save(tmp_path / name)
+    assert main(["compare", str(tmp_path / "old"), str(tmp_path / "new"), "--markdown"]) == status
+    assert capsys.readouterr().out.startswith("## ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("compare . .", "results.json: No such file"),
+        ("merge . --out m", "no results.json"),
+        ("merge . --out .", "is one of the shards"),
+        ("run --base forky", "--base: it is for a package"),
+        ("run --baseline debian:trixy", "--baseline: unknown source"),
+        ("run --baseline debian:trixie --shard 1/2", "cannot be sharded"),
+        ("run --shard-durations .", "without --shard"),
+        ("run --config absent.conf", "absent.conf: No such file"),
+    ],
+)
+def test_bad_usage_is_one_line_and_writes_nothing(tmp_path, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_site_configuration_lies_between_crosswinds_and_the_tests(tmp_path):
+    everywhere = "\ufeffcondor_host = cm.site.test\r\nsite_order = site\r\n"
+    (tmp_path / "all.conf").write_bytes(everywhere.encode())
+    (tmp_path / "ep.conf").write_text('Rack = "r7"\nSTARTD_ATTRS = Rack\nMEMORY = 2000\n')
+    (tmp_path / "test_site.py").write_text(SITE_TEST)
+    options = ["--config", "all.conf", "--config", "execute=ep.conf", "--out", "out"]
+    done = start(BIN / "pytest", "test_site.py", *options, cwd=tmp_path)
+    assert done.returncode == 0
+    assert "the lab keeps its own CONDOR_HOST" in done.stdout
+    assert len(ran(tmp_path / "out")) == 1
+    assert record(tmp_path / "out")["config_sha256"]
+
+
+def test_configuration_that_htcondor_refuses_is_bad_input(tmp_path):
+    (tmp_path / "site.conf").write_text("A = 1\nuse POLICY : No_Such_Policy\n")
+    done = crosswind("run", "--config", "submit=site.conf", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "refuses 'use POLICY : No_Such_Policy'" in done.stdout
+
+
+def test_shards_merge_into_the_whole(tmp_path):
+    selection = ["-k", "test_slot_reports_the_platform and not i686-vm", "-n", "0"]
+    for index in (1, 2):
+        done = crosswind("run", *selection, "--shard", f"{index}/2", "--out", index, cwd=tmp_path)
+        assert done.returncode == 0
+        assert len(ran(tmp_path / str(index))) == 1
+
+    (tmp_path / "died").mkdir()
+    assert crosswind("merge", 1, "died", "--out", "part", cwd=tmp_path).returncode == 3
+    assert crosswind("merge", 1, 2, "--out", "whole", cwd=tmp_path).returncode == 0
+    assert {each["platform"] for each in ran(tmp_path / "whole")} == {"linux-x86_64", "linux-i686"}
+    assert (tmp_path / "whole/junit.xml").exists()
