@@ -35,8 +35,8 @@ answer() {{
     [ ! -s "$at.out" ] || cat "$at.out"
     printf %s "$mark"
     [ ! -s "$at.err" ] || cat "$at.err"
-    echo "$mark"
     rm -f "$at".*
+    echo "$mark"
 }}
 """
 

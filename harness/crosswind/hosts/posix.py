@@ -76,7 +76,10 @@ class PosixHost(Host):
         return int(self._script(script, output, *self._prefix(env=env), *argv))
 
     def read(self, path: str, offset: int = 0) -> bytes:
-        script = f'tail -c "+$2" "$1" || {{ [ -e "$1" ] || exit {_NOT_THERE}; exit 1; }}'
+        # Daemons make and remove files at any moment, so only the failure itself can say why.
+        script = f"""{{ said=$(tail -c "+$2" "$1" 2>&1 >&3) && exit; }} 3>&1
+            [[ $said != *'No such file or directory' ]] || exit {_NOT_THERE}
+            echo "$said" >&2; exit 1"""
         return self._script(script, path, str(offset + 1))
 
     def write(self, path: str, data: bytes, mode: int = 0o644) -> None:

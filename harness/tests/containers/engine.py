@@ -47,6 +47,8 @@ def _docker(folder: Path) -> list[str]:
 def _podman(folder: Path) -> list[str]:
     return [
         *(require("podman"), f"--root={folder}/data", "--cgroup-manager=cgroupfs"),
+        # Debian's crun refuses a machine that mounts both versions of cgroups.
+        "--runtime=runc",
         *("--events-backend=file", "system", "service", "--time=0", f"unix://{folder}/socket"),
     ]
 
