@@ -107,6 +107,20 @@ class Cache:
                 continue
         return removed
 
+    def remove(self, prefix: str) -> list[Path]:
+        """Removes the entries of the recipes that start so, whether or not a run is using them."""
+        removed = []
+        for ref in sorted(self.folder.glob(f"refs/{prefix}*")):
+            with self._lock(ref.name):
+                entry = self.find(ref.name)
+                ref.unlink(missing_ok=True)
+                if entry:
+                    # Without its description, what an interrupted removal leaves is no entry.
+                    (entry.folder / _DESCRIPTION).unlink()
+                    remove_tree(entry.folder)
+                    removed.append(entry.folder)
+        return removed
+
     def _lock(self, recipe: str) -> filelock.BaseFileLock:
         return filelock.FileLock(self.subfolder("locks") / recipe)
 

@@ -14,6 +14,7 @@ from crosswind.builds.sandbox import check_inside, run_inside
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import Platform
 
+RECIPE_PREFIX = "own-"
 #: Raise it when a change here or in an installer makes cached roots wrong.
 _RECIPE_VERSION = "1"
 
@@ -58,7 +59,7 @@ class OwnBuild:
 
         identity = digest(_RECIPE_VERSION, self.sha256, self.base or "")[:24]
         entry = cache.get(
-            f"own-{self.platform.debian_arch}-{identity}",
+            f"{RECIPE_PREFIX}{self.platform.debian_arch}-{identity}",
             make,
             needs=["root/usr/bin/bash"],
             on_wait=lambda: progress(f"{self.label}: another process installs it"),

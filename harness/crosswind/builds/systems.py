@@ -16,7 +16,9 @@ from crosswind.model.platforms import Platform
 
 #: By the number in a `$CondorPlatform$`. Debian's testing suite has none.
 RELEASES = {"12": "bookworm", "13": "trixie", "14": "forky", "": "forky"}
-USE_AN_IMAGE = "install it in a container image and give --build image:NAME (see docs/builds.md)"
+USE_AN_IMAGE = (
+    "install it in a container image and give --build image:NAME (see docs/containers.md)"
+)
 
 #: Debian 12 has no condor package whose dependencies would bring these.
 _BOOKWORM_PACKAGES = (

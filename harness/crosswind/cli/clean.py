@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
+from crosswind.builds import own
 from crosswind.builds.cache import Cache
 from crosswind.builds.image_engine import Engine
 from crosswind.builds.image_owner import remove_abandoned_containers
@@ -27,5 +28,7 @@ def main(options: Namespace) -> int:
     cache = Cache()
     removed: list[object] = [*cache.remove_abandoned(), *remove_dead_entries(cache)]
     removed += _containers()
+    if options.builds:
+        removed += cache.remove(own.RECIPE_PREFIX)
     print("\n".join(f"removed {each}" for each in removed) or "nothing to remove")
     return 0

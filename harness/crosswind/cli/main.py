@@ -69,7 +69,10 @@ def _parser() -> argparse.ArgumentParser:
     merge.add_argument("folders", nargs="+", metavar="DIR", help="each shard's --out folder")
     merge.add_argument("--out", required=True, metavar="DIR", help="where the whole run goes")
 
-    command("clean", "remove what dead runs left")
+    clean = command("clean", "remove what dead runs left")
+    clean.add_argument(
+        "--builds", action="store_true", help="also the cached installs of your own Linux builds"
+    )
     return parser
 
 

@@ -9,6 +9,7 @@ from crosswind.builds.sources import parse_builds
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686
 
+from ..gate.command import crosswind
 from .making import (
     debians_package,
     pack_deb,
@@ -50,7 +51,9 @@ def installed(build):
     return {line.split()[1] for line in status.splitlines() if line.startswith("Package:")}
 
 
-def test_folder_of_packages_is_installed_in_isolation_and_once(debian, tree, tmp_path, prepare):
+def test_folder_of_packages_is_installed_in_isolation_and_once(
+    debian, tree, tmp_path, prepare, scratch_cache
+):
     edit(tree / "DEBIAN/control", "Depends: ", "Depends: site-library, ")
     probe = "readlink /proc/self/ns/net /proc/self/ns/pid >/seen; mknod /disk b 1 1 || true"
     edit(tree / "DEBIAN/postinst", "set -e", f"set -e\n{probe}")
@@ -68,6 +71,10 @@ def test_folder_of_packages_is_installed_in_isolation_and_once(debian, tree, tmp
     assert not (build.root / "disk").exists()
     assert not (debian[0].root / "seen").exists()
     assert prepare(tmp_path / "debs", progress=pytest.fail) == build
+
+    crosswind("clean", "--builds", cwd=tmp_path, CROSSWIND_CACHE=scratch_cache.folder)
+    assert not build.root.exists()
+    assert debian[0].root.exists()
 
 
 def test_missing_library_is_not_supplied_by_debians_htcondor(debian, tmp_path, prepare):
