@@ -1,5 +1,6 @@
 """Everything that a test imports."""
 
+from crosswind.chaos.plan import Batch, Blow, Plan
 from crosswind.condor.ads import COMPLETED, HELD, IDLE, REMOVED, RUNNING, SUSPENDED
 from crosswind.condor.config import DEFAULT, Program
 from crosswind.condor.events import EventKind
@@ -57,11 +58,14 @@ __all__ = [
     "SUSPENDED",
     "WINDOWS_X86_64",
     "Aborted",
+    "Batch",
+    "Blow",
     "Disconnected",
     "EventKind",
     "Evicted",
     "Executing",
     "Held",
+    "Plan",
     "Program",
     "ReconnectFailed",
     "Reconnected",

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from crosswind.model.errors import HarnessError, UsageError
-from crosswind.plugin.options import add_lab_options, add_run_options
+from crosswind.plugin.options import add_lab_options, add_replay_options, add_run_options
 
 _EPILOG = "exit status: 0 pass, 1 HTCondor failed a requirement, 2 bad input, 3 incomplete"
 #: These hand the options that they do not know to pytest.
-_WITH_PYTEST = {"run"}
+_WITH_PYTEST = {"run", "sweep", "chaos", "replay"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,6 +49,16 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "run the suites and give the verdict; other options go to pytest")
     add_lab_options(run.add_argument)
     add_run_options(run.add_argument)
+
+    sweep = command("sweep", "aim every fault at every protocol step, and print the grid")
+    chaos = command("chaos", "apply a seeded plan of overlapping faults to a busy, mixed pool")
+    replay = command("replay", "run a saved failure again, shrink it, or judge its history")
+    replay.add_argument("file", metavar="FILE", help="a plan.toml, a history.jsonl or their folder")
+    replay.add_argument("--judge", action="store_true", help="judge the history; start nothing")
+    add_replay_options(replay.add_argument)
+    for each in (sweep, chaos, replay):
+        add_lab_options(each.add_argument)
+        add_run_options(each.add_argument)
 
     up = command("up", "keep a pool running, with a shell on any host")
     up.add_argument("topology", metavar="TOPOLOGY", help="a shipped name or a file")

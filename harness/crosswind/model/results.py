@@ -39,6 +39,43 @@ class FaultRecord(Record):
     hits: int
 
 
+class BreachRecord(Record):
+    """The first of one trial's breaches that have this signature."""
+
+    signature: str
+    text: str
+    count: int
+    #: The known issue that explains it.
+    reference: str = ""
+
+
+class PointRecord(Record):
+    """A cell of the sweep's grid."""
+
+    scenario: str
+    row: int
+    step: str
+    fault: str
+    #: Seconds from the hit until the pool was at rest. None if the fault missed.
+    recovery: float | None
+
+
+class TrialRecord(Record):
+    """One plan of jobs and faults, carried out in a lab of its own."""
+
+    name: str
+    seconds: float
+    jobs: int
+    #: How many faults were planned, and how many of them took effect.
+    faults: int
+    hits: int
+    breaches: list[BreachRecord] = []
+    evidence: str = ""
+    point: PointRecord | None = None
+    #: It ran only to show the sweep a scenario's steps.
+    observation: bool = False
+
+
 class Result(Record):
     """One test's outcome for one requirement on one platform."""
 
@@ -58,6 +95,7 @@ class Result(Record):
     #: The builds are further apart than upstream's compatibility promise reaches.
     outside_promise: bool = False
     faults: list[FaultRecord] = []
+    trials: list[TrialRecord] = []
     #: The known issue behind a `known` outcome.
     reference: str = ""
     #: A known race covers this test and build, so that a pass may be luck.

@@ -23,6 +23,9 @@ from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
 from crosswind.plugin.shards import Shard, parse_shard
 
+#: Of chaos: a month.
+_MAX_MINUTES = 43_200
+
 
 def progress(line: str) -> None:
     print(f"crosswind: {line}", file=sys.stderr, flush=True)
@@ -71,6 +74,10 @@ def run_choices(options: Namespace) -> Choices:
     required = [one_of("--require-platform", each, PLATFORMS) for each in options.require_platform]
     if options.shard and options.baseline:
         raise UsageError("--baseline: cannot be sharded; shard and merge each build, then compare")
+    if not 0 < options.minutes <= _MAX_MINUTES:
+        raise UsageError(
+            f"--minutes: {options.minutes:g} is out of range; give above 0, up to {_MAX_MINUTES}"
+        )
     return Choices(
         lab_settings(options),
         one_of("--profile", options.profile, typing.get_args(Profile)),

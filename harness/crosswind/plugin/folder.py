@@ -20,6 +20,9 @@ _OURS = (
     "summary.md",
     "baseline",
     "comparison.md",
+    "trials.md",
+    "shrunk.toml",
+    "test_shrunk.py",
 )
 
 

@@ -5,7 +5,6 @@ import contextlib
 import os
 import signal
 import threading
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -17,12 +16,12 @@ from crosswind.model.errors import HarnessError, UsageError, Violation
 from crosswind.model.platforms import Target
 from crosswind.model.results import EXIT_STATUS, EXIT_USAGE
 from crosswind.model.topology import load_topology
-from crosswind.plugin import fixtures
+from crosswind.plugin import fixtures, trial_fixtures
 from crosswind.plugin.baseline import BaselineJudge, run_baseline
 from crosswind.plugin.choices import Choices, progress, run_choices
 from crosswind.plugin.folder import default_folder
 from crosswind.plugin.markers import MARKERS
-from crosswind.plugin.options import add_lab_options, add_run_options
+from crosswind.plugin.options import add_lab_options, add_replay_options, add_run_options
 from crosswind.plugin.planning import Planner, RollSender
 from crosswind.plugin.recording import Recorder
 from crosswind.plugin.running import Runner
@@ -31,13 +30,16 @@ from crosswind.plugin.scope import scope_of
 #: Labs mostly wait on HTCondor's timers, so several share a core.
 LABS_PER_CORE = 4
 
-_OUT = pytest.StashKey[Path]()
-
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("crosswind", "HTCondor conformance (Crosswind)")
     add_lab_options(group.addoption)
     add_run_options(group.addoption)
+    add_replay_options(
+        lambda name, **how: group.addoption(name, **{**how, "help": argparse.SUPPRESS})
+    )
+    group.addoption("--crosswind-plan", help=argparse.SUPPRESS)
+    group.addoption("--crosswind-trials", action="store_true", help=argparse.SUPPRESS)
     group.addoption("--crosswind-run", action="store_true", help=argparse.SUPPRESS)
     group.addoption("--crosswind-as-baseline", action="store_true", help=argparse.SUPPRESS)
 
@@ -46,6 +48,7 @@ def pytest_configure(config: pytest.Config) -> None:
     for line in MARKERS:
         config.addinivalue_line("markers", line)
     config.pluginmanager.register(fixtures, "crosswind-fixtures")
+    config.pluginmanager.register(trial_fixtures, "crosswind-trial-fixtures")
     if config.option.help or config.option.markers:
         return
     try:
@@ -61,7 +64,7 @@ def _configure(config: pytest.Config) -> None:
     config.stash[fixtures.CHOICES] = choices = run_choices(options)
     worker = getattr(config, "workerinput", None)
     chosen = worker["crosswind_out"] if worker else options.out
-    config.stash[_OUT] = out = here / chosen if chosen else default_folder(here)
+    config.stash[trial_fixtures.OUT] = out = here / chosen if chosen else default_folder(here)
     scope = scope_of(config, choices.profile)
     planner = Planner(choices, scope)
     _stop_on_sigterm(config)
@@ -116,7 +119,7 @@ def _stop_on_sigterm(config: pytest.Config) -> None:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    node.workerinput["crosswind_out"] = str(node.config.stash[_OUT])
+    node.workerinput["crosswind_out"] = str(node.config.stash[trial_fixtures.OUT])
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)

@@ -69,3 +69,11 @@ def add_run_options(add: Add) -> None:
         help="a catalogue of your own requirements, added to the shipped one",
     )
     add("--keep-evidence", action="store_true", help="keep the logs of passing tests too")
+    add("--seed", type=int, metavar="N", help="of the chaos plan; default a new one")
+    add("--minutes", type=float, default=10.0, metavar="M", help="of chaos; default 10")
+
+
+def add_replay_options(add: Add) -> None:
+    add("--times", type=int, default=3, metavar="N", help="how often to run it; default 3")
+    add("--shrink", action="store_true", help="cut it down, and write it out as a test")
+    add("--labs", type=int, default=3, metavar="N", help="how many run at once; default 3")

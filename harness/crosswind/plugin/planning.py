@@ -1,6 +1,6 @@
 """Gives each collected test its plan, and keeps to the run's scope. Works in any worker."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 
 import pytest
 
@@ -14,6 +14,10 @@ from crosswind.plugin.shards import Roll
 TIMEOUT = 900
 
 
+def _needs_hosts(fixtures: Sequence[str]) -> bool:
+    return "target" in fixtures and ("lab" in fixtures or "trials" in fixtures)
+
+
 class Planner:
     def __init__(self, choices: Choices, scope: Scope) -> None:
         self._choices = choices
@@ -23,7 +27,7 @@ class Planner:
         self.mistake = ""
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        if "lab" in metafunc.fixturenames and "target" in metafunc.fixturenames:
+        if _needs_hosts(metafunc.fixturenames):
             metafunc.parametrize(
                 "target", targets(metafunc.definition, self._choices.settings), ids=str
             )
@@ -36,7 +40,7 @@ class Planner:
         yield
         # A whole profile answers for its tests even if an option such as --deselect drops them.
         for item in items if self._scope.selection else collected:
-            if isinstance(item, pytest.Function) and {"lab", "target"} <= {*item.fixturenames}:
+            if isinstance(item, pytest.Function) and _needs_hosts(item.fixturenames):
                 try:
                     self._plan(item)
                 except UsageError as error:

@@ -1,6 +1,8 @@
 """Decides from a test's markers, before anything starts, what lab it gets and whether it runs."""
 
 import dataclasses
+import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -38,6 +40,13 @@ class Plan:
     #: Why it will not run, and whether that makes the run incomplete.
     obstacle: str = ""
     required: bool = True
+
+    @property
+    def evidence_folder(self) -> str:
+        """Relative to the run's."""
+        name = re.sub(r"[^\w.-]+", "-", self.test.rpartition("::")[2]).strip("-")
+        digest = hashlib.sha256(self.test.encode()).hexdigest()[:6]
+        return f"evidence/{name.removeprefix('test_')[:120]}-{digest}"
 
     def results(self, **fields: Any) -> list[Result]:
         """One for each requirement."""

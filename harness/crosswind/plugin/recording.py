@@ -18,6 +18,7 @@ from crosswind.plugin.folder import claim_folder
 from crosswind.plugin.planning import Planner
 from crosswind.plugin.scope import Scope
 from crosswind.plugin.shards import Roll
+from crosswind.report import trials
 from crosswind.report.summary import summary
 
 _UNFINISHED = "the run did not reach its end"
@@ -118,6 +119,8 @@ class Recorder:
         problems = [_UNFINISHED] * stopped + ["a test without a lab failed"] * self._others_failed
         run = self._run(problems)
         self._closing = ["", *summary(run), f"Results: {self._out}"]
+        if session.config.option.crosswind_trials:
+            self._closing[1:1] = [*trials.as_markdown(run).splitlines(), ""]
         session.exitstatus = EXIT_STATUS[run.verdict]
         try:
             from crosswind.report.views import write_views  # noqa: PLC0415 - slow to load

@@ -1,7 +1,5 @@
 """Runs one planned test, and hangs its results on pytest's report. Works in any worker."""
 
-import hashlib
-import re
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -12,12 +10,13 @@ import pytest
 
 from crosswind.condor.redaction import redact
 from crosswind.lab.evidence import collect_evidence
-from crosswind.model.errors import NotApplicable, Unavailable
+from crosswind.model.errors import HarnessError, NotApplicable, Unavailable
 from crosswind.model.results import Result
 from crosswind.plugin.choices import Choices
 from crosswind.plugin.fixtures import FAULTS, LAB
 from crosswind.plugin.outcomes import conclude, outcome_of, results_of
-from crosswind.plugin.plans import PLAN, Plan
+from crosswind.plugin.plans import PLAN
+from crosswind.plugin.trial_fixtures import TRIALS
 
 
 @dataclass
@@ -46,6 +45,16 @@ class Runner:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         __tracebackhide__ = True
+        if trials := item.stash.get(TRIALS, None):
+            try:
+                returned = yield
+            except (AssertionError, HarnessError, KeyboardInterrupt) as error:
+                if trials.stop.is_set():
+                    item.session.shouldstop = "interrupted"
+                trials.conclude(error)
+                raise
+            trials.conclude(None)
+            return returned
         if LAB not in item.stash:
             return (yield)
         lab = item.stash[LAB]
@@ -89,13 +98,15 @@ class Runner:
         lab, faults = item.stash.get(LAB, None), item.stash.get(FAULTS, None)
         if lab and lab.nodes:
             fields["builds"] = lab.builds()
+        if trials := item.stash.get(TRIALS, None):
+            fields.update(trials.fields())
         if faults:
             fields["faults"] = [fault.record() for fault in faults.applied]
         if outcome_of(error) in ("failed", "error"):
             fields["traceback"] = redact(report.longreprtext)
         wanted = "traceback" in fields or (self._keep_evidence and error is None)
         if lab and wanted and report.when != "teardown":
-            fields["evidence"] = _evidence_folder(plan)
+            fields["evidence"] = plan.evidence_folder
             collect_evidence(lab, self._out / fields["evidence"])
             report.sections.append(("evidence", str(self._out / fields["evidence"])))
         seconds = round(time.time() - started, 2)
@@ -107,11 +118,6 @@ def _as_skip(reason: str) -> BaseException:
         raise pytest.skip.Exception(reason, _use_item_location=True)
     except pytest.skip.Exception as skip:
         return skip
-
-
-def _evidence_folder(plan: Plan) -> str:
-    name = re.sub(r"[^\w.-]+", "-", plan.test.rpartition("::")[2]).strip("-").removeprefix("test_")
-    return f"evidence/{name[:120]}-{hashlib.sha256(plan.test.encode()).hexdigest()[:6]}"
 
 
 def _restate(report: pytest.TestReport, results: list[Result]) -> None:

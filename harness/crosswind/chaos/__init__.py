@@ -1,0 +1,1 @@
+"""Plans of faults, the trials that carry them out, and the invariants that judge them."""

@@ -1,0 +1,131 @@
+"""Random plans for the `chaos` topology. A seed always gives the same ones."""
+
+import math
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from crosswind.chaos.plan import Batch, Blow, Plan
+
+#: A longer run is several rounds, each in a fresh lab. That bounds memory and disk, and keeps
+#: a failure's plan short enough to replay.
+ROUND_SECONDS = 600
+
+_BETWEEN_BATCHES = 7
+_BETWEEN_FAULTS = 8
+_EXECUTES = ("worker", "private", "veteran")
+_BEHIND_CCB = "private"
+_MANAGER_OF = {"worker": "cm", "private": "cm", "veteran": "away-cm"}
+_TO_STARTD = (
+    *("REQUEST_CLAIM", "ACTIVATE_CLAIM", "RELEASE_CLAIM", "CA_CMD"),
+    *("DEACTIVATE_CLAIM_JOB_DONE", "DEACTIVATE_CLAIM_FORCIBLY", ""),
+)
+_TO_SUBMIT = ("FILETRANS_UPLOAD", "FILETRANS_DOWNLOAD", "ALIVE", "")
+_WEIGHTS = {
+    "reset": 3,
+    "lose_reply": 3,
+    "stall": 2,
+    "cut": 3,
+    "reset_open": 4,
+    "latency": 1,
+    "bandwidth": 1,
+    "slice": 1,
+    "partition": 3,
+    "block": 2,
+    "loss": 1,
+    "dns_failing": 1,
+    "kill": 4,
+    "freeze": 2,
+    "power_off": 1,
+    "vacate": 1,
+}
+
+
+def rounds(seed: int, minutes: float) -> Iterator[Plan]:
+    count = math.ceil(minutes * 60 / ROUND_SECONDS)
+    for number in range(1, count + 1):
+        name = f"seed {seed}" + (f" round {number}" if count > 1 else "")
+        seconds = minutes * 60 / count
+        jobs, faults = Random(f"jobs {seed} {number}"), Random(f"faults {seed} {number}")
+        yield Plan(
+            name=name,
+            topology="chaos",
+            bound=300,
+            jobs=[_batch(jobs, at) for at in _moments(jobs, 0, _BETWEEN_BATCHES, seconds)],
+            faults=[
+                _blow(faults, at, seconds - at)
+                for at in _moments(faults, min(6, seconds / 2), _BETWEEN_FAULTS, seconds)
+            ],
+        )
+
+
+def _moments(random: Random, first: float, mean_gap: float, end: float) -> Iterator[float]:
+    at = first
+    while at < end:
+        yield math.floor(at * 10) / 10
+        at += random.uniform(0, 2 * mean_gap)
+
+
+def _batch(random: Random, at: float) -> Batch:
+    streams = random.random() < 0.15
+    commands: dict[str, str | int | bool] = {"stream_output": True} if streams else {}
+    if random.random() < 0.2:
+        commands["request_cpus"] = 2
+    if random.random() < 0.2:
+        commands["keep_claim_idle"] = 15
+    return Batch(
+        at=at,
+        count=random.choice([1, 1, 2, 3]),
+        seconds=random.choice([0, 1, 3, 6, 10, 15, 35]),
+        input_bytes=random.choice([0, 1024, 1024, 100_000, 500_000]),
+        exit_code=random.choice([0, 0, 0, 3]),
+        chatty=streams,
+        on=[random.choice(_EXECUTES)] if random.random() < 0.4 else [],
+        commands=commands,
+    )
+
+
+def _blow(random: Random, at: float, left: float) -> Blow:
+    """Lengths fall on both sides of the 20 s time-outs and of the 30 s lease."""
+    (kind,) = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
+    execute = random.choice(_EXECUTES)
+    manager = _MANAGER_OF[execute]
+    seconds = round(min(random.choice([4, 8, 15, 25, 45]), left), 1)
+    fields: dict[str, Any] = {"kind": kind, "at": at, "seconds": seconds}
+    links = [("submit", execute), (execute, "submit")] * 2
+    links += [(execute, manager), ("submit", manager), (manager, "submit")]
+    host, peer = random.choice(links)
+    match kind:
+        case "kill" | "freeze":
+            daemons = [("submit", name) for name in ("schedd", "shadow", "shared_port")]
+            daemons += [(execute, name) for name in ("startd", "starter", "shared_port")]
+            daemons += [(manager, name) for name in ("collector", "negotiator")]
+            host, fields["daemon"] = random.choice(daemons)
+            fields["seconds"] = seconds * (kind == "freeze")
+            return Blow(**fields, host=host)
+        case "vacate":
+            return Blow(kind="vacate", at=at, host=execute)
+        case "power_off" | "dns_failing":
+            return Blow(**fields, host=host)
+        case "partition" | "block" | "loss":
+            fields["amount"] = random.choice([5, 20, 40]) * (kind == "loss")
+            fields["replies"] = kind == "block" and random.random() < 0.5
+            return Blow(**fields, host=host, peer=peer)
+    return _aimed(random, fields, host, peer)
+
+
+def _aimed(random: Random, fields: dict[str, Any], host: str, peer: str) -> Blow:
+    kind = fields["kind"]
+    if kind in ("reset", "lose_reply", "stall", "cut") and {host, peer} <= {"submit", *_EXECUTES}:
+        fields["command"] = random.choice(_TO_STARTD if host == "submit" else _TO_SUBMIT)
+    amounts = {
+        "cut": [300, 1000, 3000, 50_000],
+        "latency": [100, 500, 2000],
+        "bandwidth": [20, 100],
+        "slice": [64, 512],
+    }
+    if kind in amounts:
+        fields["amount"] = random.choice(amounts[kind])
+    if kind in ("cut", "slice"):
+        fields["replies"] = random.random() < 0.5
+    return Blow(**fields, host=host, peer=peer, reverse=peer == _BEHIND_CCB)

@@ -1,0 +1,39 @@
+"""`crosswind replay`: runs a saved plan again, or judges a saved history."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from crosswind.chaos.invariants import by_signature, judge_file
+from crosswind.chaos.plan import PLAN_FILE, load_plan
+from crosswind.cli.chaos import run_here
+from crosswind.model.errors import UsageError
+from crosswind.model.history import HISTORY_FILE
+from crosswind.model.results import EXIT_STATUS
+
+_MAX_LABS = 64
+
+
+def _judge(path: Path) -> int:
+    breaches, whole = judge_file(path)
+    for alike in by_signature(breaches).values():
+        print(str(alike[0]) + (f" (and {len(alike) - 1} more)" if len(alike) > 1 else ""))
+    if not whole:
+        print("The history ends before the pool was healed, so its recovery is not judged.")
+    print(f"{len(breaches)} breach(es) of the invariants in {path}")
+    return EXIT_STATUS["fail" if breaches else "pass" if whole else "incomplete"]
+
+
+def main(options: Namespace) -> int:
+    path = Path(options.file)
+    if path.is_dir():
+        path /= HISTORY_FILE if options.judge else PLAN_FILE
+    if options.judge or path.suffix == ".jsonl":
+        return _judge(path)
+    load_plan(path)
+    if options.times < 1:
+        raise UsageError(f"--times: {options.times} is too few; give 1 or more")
+    if not 1 <= options.labs <= _MAX_LABS:
+        raise UsageError(f"--labs: {options.labs} is out of range; give 1 to {_MAX_LABS}")
+    arguments = list(options.arguments)
+    arguments.remove(options.file)
+    return run_here("replay.py", options, [*arguments, f"--crosswind-plan={path.resolve()}"])
