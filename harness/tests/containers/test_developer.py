@@ -1,0 +1,128 @@
+"""From an empty cache to a verdict, for somebody who has an engine and no root."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from crosswind.builds import image_builder
+from crosswind.builds.cache import Cache, digest
+from crosswind.builds.debian import bootstrap
+from crosswind.builds.image_store import Images
+from crosswind.builds.toxiproxy import prepare_toxiproxy
+from crosswind.model.platforms import LINUX_X86_64
+from crosswind.model.results import load_run
+
+from ..hosts.subjects import debian
+from .developer import UID, developer
+
+pytestmark = pytest.mark.slow
+
+_COMMAND = ("-c", "import sys; from crosswind.cli.main import main; sys.exit(main())")
+_BUILD = "from tests.hosts.subjects import debian; print(debian().root)"
+_ONE_TEST = ("-k", "test_slot_reports_the_platform_of_its_host", "-n", "0")
+
+# The engine has no network, so the stand-in for Debian's image brings its own package archive.
+_ARCHIVE = """
+mkdir /archive; cd /archive; cp /var/cache/apt/archives/*.deb .
+apt-ftparchive packages . >Packages
+apt-ftparchive -o APT::FTPArchive::Release::Codename=trixie release . >/tmp/Release
+mv /tmp/Release .
+cd /usr/local/bin
+echo "#!/bin/sh
+exec /usr/bin/mmdebstrap \\"\\$@\\" \\"deb [trusted=yes] copy:/archive ./\\"" >mmdebstrap
+chmod +x mmdebstrap
+"""
+
+
+@pytest.fixture(scope="module")
+def someone(machine):
+    with developer(prepare_toxiproxy(Cache(), print)) as made:
+        yield made
+
+
+@pytest.fixture
+def someone_without_namespaces(machine):
+    with developer(prepare_toxiproxy(Cache(), print), subordinate_ids=False) as made:
+        yield made
+
+
+def succeed(done):
+    assert done.returncode == 0, done.stdout[-4000:]
+    return done.stdout
+
+
+def test_smoke_passes_in_at_most_twice_the_time_of_namespaces(someone, engine, tmp_path):
+    said = succeed(someone.python(*_COMMAND, "setup"))
+    assert f"using the container runtime, on {engine.description}" in said
+    succeed(someone.python(*_COMMAND, "run", "--runtime", "container", "--out", "smoke"))
+    run = load_run(someone.home / "smoke")
+    assert (run.verdict, run.profile, run.runtime) == ("pass", "smoke", "container")
+    hit = {fault.kind for result in run.results for fault in result.faults if fault.hits}
+    assert {"reset", "block", "dns_mismatch"} <= hit
+    assert engine.client.containers.list(all=True) == []
+
+    for arguments in (["setup"], ["run", "--out", str(tmp_path)]):
+        subprocess.run([sys.executable, *_COMMAND, *arguments], check=True)
+    usual = load_run(tmp_path)
+    print(f"containers {run.seconds} s, namespaces {usual.seconds} s")
+    assert usual.runtime == "namespace"
+    assert run.seconds <= 2 * usual.seconds
+
+
+def test_a_package_of_ones_own_is_installed_and_run(someone):
+    shutil.copy(debian().root.parent / "condor.deb", someone.home)
+    succeed(someone.python(*_COMMAND, "run", "--build", "condor.deb", "--out", "own", *_ONE_TEST))
+    run = load_run(someone.home / "own")
+    assert [build.source for build in run.builds] == ["condor.deb"]
+    assert "passed" in [each.outcome for each in run.results]
+
+
+def test_the_cache_is_the_developers_own_to_remove(someone):
+    root = Path(succeed(someone.python("-c", _BUILD)).split()[-1])
+    assert {path.lstat().st_uid for path in root.rglob("*")} == {UID}
+
+
+def test_what_an_interrupted_build_left_is_removed(someone):
+    staging = Path(".cache/crosswind/staging/interrupted")
+    make = f"from pathlib import Path; Path('{staging}/private').mkdir(0o700, parents=True)"
+    succeed(someone.python("-c", make))
+    (someone.home / staging / "private/file").touch()
+    os.chown(someone.home / staging / "private", 300041, 300041)
+    assert str(staging) in succeed(someone.python(*_COMMAND, "clean"))
+    assert not (someone.home / staging).exists()
+
+
+def test_with_no_way_to_build_both_remedies_are_given(someone_without_namespaces):
+    done = someone_without_namespaces.python(*_COMMAND, "setup")
+    assert done.returncode == 3
+    complaint = done.stdout.splitlines()[-1]
+    assert "/etc/subuid" in complaint
+    assert f"pulling {image_builder.IMAGE} failed" in complaint
+
+
+def test_without_user_namespaces_a_root_is_built_in_a_container(someone_without_namespaces, engine):
+    options = [
+        "--include=condor,procps,iproute2,mmdebstrap,apt-utils,debian-archive-keyring",
+        "--skip=essential/unlink",
+        f"--customize-hook=chroot \"$1\" sh -ec '{_ARCHIVE}'",
+    ]
+
+    def make(folder):
+        bootstrap("trixie", LINUX_X86_64, folder / "root", options, print)
+        return {}
+
+    entry = Cache().get(f"test-builder-{digest(*options)[:8]}", make)
+    name = Images(engine, Cache(), print).of_build(replace(debian(), root=entry.folder / "root"))
+    engine.client.api.tag(name, *image_builder.IMAGE.split(":"))
+    try:
+        root = Path(succeed(someone_without_namespaces.python("-c", _BUILD)).split()[-1])
+    finally:
+        engine.client.images.remove(image_builder.IMAGE)
+    assert (root / "usr/sbin/condor_master").stat().st_uid == UID
+    assert "\ncondor:" in (root / "etc/passwd").read_text()
+    assert (root.parent / "condor.deb").exists()
