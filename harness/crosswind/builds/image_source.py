@@ -23,6 +23,7 @@ _RECIPE = "see docs/containers.md"
 #: What Crosswind runs on a host, and the package that has it in Debian or in RPM distributions.
 _NEEDS = {
     "bash": "bash",
+    "tar": "tar",
     **dict.fromkeys(("env", "timeout", "install", "head", "tail", "stat", "od"), "coreutils"),
     **dict.fromkeys(("setpriv", "setsid", "setarch"), "util-linux"),
     **dict.fromkeys(("ip", "ss"), "iproute2 or iproute"),
