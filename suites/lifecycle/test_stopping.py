@@ -1,12 +1,112 @@
 import pytest
 
-from crosswind.testing import EMPTY, NOT_EMPTY, always, eventually, excludes, includes
+from crosswind.testing import (
+    EMPTY,
+    LINUX,
+    NOT_EMPTY,
+    Evicted,
+    Executing,
+    Submitted,
+    Terminated,
+    always,
+    any_has,
+    at_most,
+    between,
+    eventually,
+    excludes,
+    includes,
+)
 
 pytestmark = pytest.mark.lifecycle
 
+#: Submit commands for a job that takes no notice of being asked to leave.
+DEAF = {"kill_sig": "SIGCONT"}
+
+
+def seconds_survived(execute, job):
+    """From the master's first signal to the startd until the job's last heartbeat."""
+    eventually(execute.daemons, excludes("startd", "starter"))
+    eventually(job.events, includes(Evicted))
+    asked = execute.log("master", "Sent SIG.* to STARTD")[0].time
+    return job.runs()[0].last_beat - asked
+
+
+@pytest.mark.requirement("LIFE-06")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("execute", MachineMaxVacateTime=6)
+def test_graceful_stop_asks_jobs_to_leave_and_gives_them_their_time(lab, execute):
+    willing, deaf = lab.submit.start_job(), lab.submit.start_job(**DEAF)
+    willing.wait_until_running()
+    deaf.wait_until_running()
+
+    execute.tool("condor_off", "-graceful")
+
+    assert seconds_survived(execute, deaf) == between(4.5, 20)
+    assert seconds_survived(execute, willing) < seconds_survived(execute, deaf) - 2
+
+
+@pytest.mark.requirement("LIFE-06")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("execute", SHUTDOWN_GRACEFUL_TIMEOUT=5)
+def test_graceful_stop_turns_fast_when_its_time_is_up(lab, execute):
+    job = lab.submit.start_job(**DEAF)
+    job.wait_until_running()
+
+    execute.tool("condor_off", "-graceful")
+
+    assert seconds_survived(execute, job) == between(3.5, 20)
+
+
+@pytest.mark.requirement("LIFE-07")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("execute", MaxJobRetirementTime=600)
+def test_fast_stop_evicts_without_retirement_or_grace(lab, execute):
+    job = lab.submit.start_job(**DEAF)
+    job.wait_until_running()
+
+    execute.tool("condor_off", "-fast")
+
+    assert seconds_survived(execute, job) == at_most(5)
+    execute.tool("condor_on")
+    assert job.finish().starts == 2
+
+
+@pytest.mark.requirement("LIFE-07")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("execute", SHUTDOWN_FAST_TIMEOUT=4)
+@pytest.mark.unstarted("submit")
+def test_daemon_that_outlasts_a_fast_stop_is_killed(faults, execute):
+    faults.freeze(execute, "startd")
+
+    execute.tool("condor_off", "-fast")
+
+    killed = execute.wait_for_log("master", "STARTD .* died due to signal 9")
+    assert killed.time - execute.log("master", "Sent SIGQUIT to STARTD")[0].time == between(3, 15)
+    assert execute.daemons() == includes("master") & excludes("startd")
+
+
+@pytest.mark.requirement("LIFE-08")
+@pytest.mark.config(
+    "execute", SHUTDOWN_GRACEFUL_TIMEOUT=2, SHUTDOWN_FAST_TIMEOUT=2, MachineMaxVacateTime=1
+)
+def test_peaceful_stop_outwaits_every_time_out_and_takes_no_new_job(lab, execute):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+
+    execute.tool("condor_off", "-peaceful")
+
+    eventually(execute.slots, any_has(Activity="Retiring"))
+    latecomer = lab.submit.start_job()
+    always(job.events, [Submitted, Executing], seconds=7)
+    assert job.finish().starts == 1
+    eventually(execute.daemons, excludes("startd"))
+    assert job.events() == [Submitted, Executing, Terminated]
+    assert latecomer.runs() == EMPTY
+
 
 @pytest.mark.requirement("LIFE-09")
-def test_condor_off_leaves_a_master_that_condor_on_can_reach(lab, execute):
+@pytest.mark.unstarted("submit")
+def test_condor_off_leaves_a_master_that_condor_on_can_reach(execute):
     master = execute.process("master").pid
 
     execute.tool("condor_off")

@@ -1,0 +1,3 @@
+#!/bin/bash
+# A startd cron job that does as it should.
+echo 'SiteHealthy = true'
