@@ -63,9 +63,15 @@ class PosixHost(Host):
     def _script(self, script: str, *arguments: str, stdin: bytes = b"") -> bytes:
         """Runs bash text. A script exits with `_NOT_THERE` when its first argument is missing."""
         argv = ["bash", "-c", script, "bash", *arguments]
-        status, out, err = self._bounded(argv, stdin, DEADLINE, self._prefix())
+        return self._output(*self._bounded(argv, stdin, DEADLINE, self._prefix()), *arguments[:1])
+
+    def _file_script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """One that only works on the file `$1`, in words that any sh knows."""
+        return self._script(script, path, *arguments, stdin=stdin)
+
+    def _output(self, status: int, out: bytes, err: bytes, subject: str = "") -> bytes:
         if status == _NOT_THERE:
-            raise FileNotFoundError(f"{self.name}: no {arguments[0]}")
+            raise FileNotFoundError(f"{self.name}: no {subject}")
         if status != 0:
             raise HarnessError(f"{self.name}: exit {status}: {err.decode(errors='replace')}")
         return out
@@ -78,15 +84,15 @@ class PosixHost(Host):
     def read(self, path: str, offset: int = 0) -> bytes:
         # Daemons make and remove files at any moment, so only the failure itself can say why.
         script = f"""{{ said=$(tail -c "+$2" "$1" 2>&1 >&3) && exit; }} 3>&1
-            [[ $said != *'No such file or directory' ]] || exit {_NOT_THERE}
+            case $said in *'No such file or directory'*) exit {_NOT_THERE}; esac
             echo "$said" >&2; exit 1"""
-        return self._script(script, path, str(offset + 1))
+        return self._file_script(script, path, str(offset + 1))
 
     def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
-        self._script('umask 077; cat >"$1" && chmod "$2" "$1"', path, f"{mode:o}", stdin=data)
+        self._file_script('umask 077; cat >"$1" && chmod "$2" "$1"', path, f"{mode:o}", stdin=data)
 
     def list_folder(self, path: str) -> list[str]:
-        names = self._script(f'[ -d "$1" ] || exit {_NOT_THERE}; ls -A "$1"', path)
+        names = self._file_script(f'[ -d "$1" ] || exit {_NOT_THERE}; ls -A "$1"', path)
         return sorted(names.decode(errors="replace").splitlines())
 
     def make_folders(self, *paths: str, mode: int = 0o755, owner: str | None = None) -> None:

@@ -21,11 +21,14 @@ from crosswind.model.errors import DeadlineExceeded
 from crosswind.waiting.waits import eventually
 
 from ..containers.engine import private_engine
+from ..machines.subjects import attached, vm
 from .subjects import debian, placement, subject_on
 
 RUNTIMES = [
     pytest.param("namespace_subject", id="namespace"),
     pytest.param("container_subject", id="container", marks=pytest.mark.slow),
+    pytest.param("vm_subject", id="vm", marks=pytest.mark.slow),
+    pytest.param("attached_subject", id="attached", marks=pytest.mark.slow),
 ]
 
 _numbers = itertools.count()
@@ -42,6 +45,18 @@ def namespace_subject():
 def container_subject():
     where = placement("subject", "container")
     with private_engine(), subject_on(ContainerNetwork(Cache(), print), where, debian()) as subject:
+        yield subject
+
+
+@pytest.fixture(scope="module")
+def vm_subject():
+    with vm() as subject:
+        yield subject
+
+
+@pytest.fixture(scope="module")
+def attached_subject(tmp_path_factory):
+    with attached(tmp_path_factory.mktemp("premises")) as subject:
         yield subject
 
 

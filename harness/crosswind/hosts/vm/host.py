@@ -11,7 +11,7 @@ from crosswind.hosts.linux_controls import LinuxControls
 from crosswind.hosts.namespace import NamespaceNetwork
 from crosswind.hosts.network import GATEWAY
 from crosswind.hosts.posix import PATH
-from crosswind.hosts.ssh_host import SAY_PID, SshHost
+from crosswind.hosts.ssh_host import SAY_PID, SshHost, as_root
 from crosswind.hosts.taps import plug_tap
 from crosswind.hosts.vm import qemu, shipped
 from crosswind.hosts.vm.image import boot_image
@@ -76,6 +76,15 @@ class VmHost(SshHost):
         # Nearly all of a command's time passes before the program itself runs.
         behind = asked + 0.9 * (time.time() - asked) - shown
         self.check("date", "--set", f"{behind:+.3f} seconds")
+
+    def _file_script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        # Most commands are of this kind, and an emulator takes long over each program that leads
+        # into the host. Crosswind's own folders hold no link that would mean another file outside.
+        if self.pid is None or not path.startswith((f"{self.home}/", f"{self.scratch}/")):
+            return super()._file_script(script, path, *arguments, stdin=stdin)
+        argv = ["sh", "-c", f"export LC_ALL=C; {script}", "sh", f"/proc/{self.pid}/root{path}"]
+        line = as_root(self.ssh.account.user, [*argv, *arguments])
+        return self._output(*self.ssh.execute(line, stdin, what=f"work on {path}"), path)
 
     def ssh_client(self) -> list[str]:
         options = self.ssh.client_options("127.0.0.1", qemu.FORWARDED_PORT)
