@@ -2,15 +2,18 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from crosswind.chaos.story import Breach, Hit, Run, Story, generalised
+from crosswind.model.history import Event
 
 #: A start is under way for some seconds before its first heartbeat, and a signal takes a moment.
 _LEAD = 20
 #: Two heartbeats this close may be one copy's last and the next one's first.
 _OVERLAP = 0.5
 _ROUTINE = ("ImageSize", "FileTransfer", "Other", "Submitted", "Executing")
+_OFTEN = 4
 #: The starter gives up on a job's output after so many tries (ACT-09).
 _OUTPUT_TRIES = 5
 
@@ -69,9 +72,13 @@ def no_needless_restart(story: Story) -> Iterator[Breach]:
                 course = _course(story, job, old.started, new.started)
                 hits = story.hits_during(old.started - _LEAD, new.started)
                 near = [h.blow for h in hits if {h.blow.host, h.blow.peer} & {old.host}]
-                text = f"{job} on {old.host} ran again; faults there: {', '.join(map(str, near))}"
+                text = (
+                    f"{job} on {old.host} ran again; its log says "
+                    f"`{_reason(story, job, old.started, new.started)}`; "
+                    f"faults there: {', '.join(map(str, near)) or 'none'}"
+                )
                 signature = f"needless restart of a {state} job after {course}"
-                yield Breach(signature, text if near else text + "none", new.started)
+                yield Breach(signature, text, new.started)
 
 
 def none_held(story: Story) -> Iterator[Breach]:
@@ -118,11 +125,21 @@ def _lease_expired(story: Story, job: str, old: Run, new: Run) -> bool:
     return any(re.search(r"(?i)lease.*expired|expired.*lease", text) for text in texts)
 
 
+def _telling(story: Story, job: str, start: float, end: float) -> list[Event]:
+    events = story.of("job", job)
+    return [e for e in events if start <= e.time <= end and e.detail["event"] not in _ROUTINE]
+
+
 def _course(story: Story, job: str, start: float, end: float) -> str:
-    """The kinds of event that a job met, each named once, and the reason in the last."""
-    events = [
-        each
-        for each in story.of("job", job)
-        if start <= each.time <= end and each.detail["event"] not in _ROUTINE
+    """The kinds of event that a job met, each named once."""
+    counts = Counter(each.detail["event"] for each in _telling(story, job, start, end))
+    names = [f"{name} repeatedly" if count >= _OFTEN else name for name, count in counts.items()]
+    return ", ".join(names) or "no event"
+
+
+def _reason(story: Story, job: str, start: float, end: float) -> str:
+    """What the last event said, without its tables of usage."""
+    said = [each.detail["text"] for each in _telling(story, job, start, end)] or ["nothing"]
+    return re.sub(r"\(\d\) CPU times.*Received By Job | Partitionable Resources.*", "", said[-1])[
+        :300
     ]
-    return ", ".join(dict.fromkeys(each.detail["event"] for each in events)) or "no event"

@@ -16,6 +16,7 @@ from crosswind.chaos.story import Breach
 from crosswind.chaos.trial import Trial, placements, run_trial
 from crosswind.condor.redaction import redact
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
+from crosswind.model.history import HISTORY_FILE, save_history
 from crosswind.model.known_issues import recognise
 from crosswind.model.placement import Placement
 from crosswind.model.results import BreachRecord, BuildRecord, TrialRecord
@@ -87,10 +88,11 @@ class Trials:
         self._builds.update({(each.name, each.platform): each for each in trial.builds})
         breaches = [self._record(each, trial) for each in by_signature(trial.breaches).values()]
         if breaches and evidence:
-            # Even where the logs are not kept, the plan is. A replay is after what is new.
+            # The plan and the history stay even where the logs do not.
             worst = min(breaches, key=lambda breach: bool(breach.reference))
             (self.out / folder).mkdir(parents=True, exist_ok=True)
             save_plan(plan.changed(signature=worst.signature), self.out / folder / PLAN_FILE)
+            save_history(trial.history, self.out / folder / HISTORY_FILE)
         record = TrialRecord(
             name=plan.name,
             seconds=round(time.monotonic() - started, 1),

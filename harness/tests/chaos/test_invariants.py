@@ -1,0 +1,142 @@
+"""Each invariant has a history that breaks it, and each excuse one that it excuses."""
+
+import pytest
+
+from crosswind.chaos.invariants import INVARIANTS, judge
+from crosswind.chaos.story import Story
+from crosswind.cli.main import main
+from crosswind.model.history import Event, save_history
+
+from .histories import (
+    PARENT,
+    blow,
+    connection,
+    history,
+    job,
+    output,
+    remark,
+    rest,
+    run,
+    slot,
+    submission,
+)
+
+FIRST_RUN = run(200, 220, finished=False)
+CHILD = {**PARENT, "Name": "slot1_1@worker", "SlotType": "Dynamic", "Cpus": 1, "Memory": 0}
+IDLE_CLAIM = [slot(110, "Claimed/Busy", "Claimed/Idle"), slot(290, "Claimed/Idle", "Claimed/Busy")]
+EXPIRED = job(250, "ReconnectFailed", "Job disconnected too long: JobLeaseDuration expired")
+RESTARTED = "needless restart of a running job after no event"
+
+
+def at_rest(**changes):
+    return history(rest(**changes), without=["rest"])
+
+
+def queued(status):
+    return {"queue": [{"ClusterId": 1, "ProcId": 0, "JobStatus": status}]}
+
+
+BROKEN = [
+    ("job lost after Aborted", history(job(305, "Aborted"), without=["Terminated", "output"])),
+    ("job ended twice", history(job(320, "Terminated"))),
+    ("job ended unfinished", history(run(300, 305, finished=False), without=["run"])),
+    ("wrong output file", history(output("output file"), without=["output"])),
+    ("two copies after no event", history(run(200, 305), blow(250, 250, "vacate", "worker"))),
+    (RESTARTED, history(FIRST_RUN)),
+    (RESTARTED, history(FIRST_RUN, blow(210, 210, "vacate", "worker", hits=0))),
+    (RESTARTED, history(FIRST_RUN, blow(210, 210, "vacate", "other"))),
+    (RESTARTED, history(FIRST_RUN, blow(110, 110, "vacate", "worker"))),
+    (RESTARTED, history(FIRST_RUN, blow(210, 210, "kill", "cm", daemon="collector"))),
+    (RESTARTED, history(FIRST_RUN, blow(210, 215, "partition", "submit", peer="worker"))),
+    ("needless restart of a running job after ReconnectFailed", history(FIRST_RUN, EXPIRED)),
+    ("job held with Code 13 Subcode 2", history(job(200, "Held", "No. Code 13 Subcode 2"))),
+    ("idle claim outlived its lease", history(*IDLE_CLAIM)),
+    (
+        "idle claim outlived its lease",
+        history(
+            *IDLE_CLAIM,
+            *(connection(t, "ALIVE", "worker", "submit", received=0) for t in (170, 230)),
+        ),
+    ),
+    (
+        "Cpus of a partitionable slot do not add up",
+        history(Event(200, "slots", "worker", "", {"slots": [PARENT, CHILD]})),
+    ),
+    (
+        "illegal transition Claimed/Busy -> Unclaimed/Idle",
+        history(slot(200, "Claimed/Busy", "Unclaimed/Idle")),
+    ),
+    (
+        'unplanned exit: the schedd exited with status N (ERROR "No" at line N in file _)',
+        history(
+            remark(200, "submit", "schedd", 'ERROR "No" at line 7 in file ./src/schedd.cpp'),
+            Event(500, "exit", "submit", "the schedd exited with status 4", {}),
+        ),
+    ),
+    ("queue did not drain: a job is idle", at_rest(submit=queued(1))),
+    ("a shadow was left behind", at_rest(submit={"workers": ["shadow"]})),
+    ("a daemon does not answer", at_rest(submit={"silent": "condor_q hung"})),
+    ("ads untrue: slots differ", at_rest(worker={"slots": []})),
+]
+
+SOUND = {
+    "undisturbed": history(),
+    "vacated": history(FIRST_RUN, blow(219, 219, "vacate", "worker")),
+    "startd killed": history(FIRST_RUN, blow(219, 219, "kill", "worker", daemon="startd")),
+    "power lost": history(FIRST_RUN, blow(219, 240, "power_off", "worker")),
+    "lease expired": history(
+        FIRST_RUN, EXPIRED, blow(205, 260, "partition", "submit", peer="worker")
+    ),
+    "ending logged twice round a crash": history(
+        job(320, "Terminated"), blow(311.1, 311.2, "kill", "submit", daemon="schedd")
+    ),
+    "claim renewed": history(
+        *IDLE_CLAIM, *(connection(t, "ALIVE", "worker", "submit") for t in (170, 230))
+    ),
+    "claim died with its startd": history(
+        *IDLE_CLAIM, blow(120, 120, "kill", "worker", daemon="startd")
+    ),
+    "submission never settled": history(
+        submission("unknown", []), without=["submission", "job", "run", "output"]
+    ),
+    "interrupted with the job running": history(without=["Terminated", "output", "rest"]),
+}
+
+
+@pytest.mark.parametrize(("signature", "events"), BROKEN, ids=[each[0] for each in BROKEN])
+def test_spoilt_history_has_exactly_its_breach(signature, events):
+    assert [breach.signature for breach in judge(events)] == [signature]
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_sound_history_has_no_breach(name):
+    assert judge(SOUND[name]) == []
+
+
+@pytest.mark.parametrize("invariant", INVARIANTS, ids=lambda each: each.__name__)
+def test_every_invariant_is_broken_by_some_history(invariant):
+    assert any(list(invariant(Story(events))) for _, events in BROKEN)
+
+
+def test_leaked_claim_is_named():
+    events = at_rest(worker={"slots": [{**PARENT, "State": "Claimed"}]})
+    assert str(judge(events)[0]) == (
+        "slot not freed: Claimed/Idle: slot1@worker is Claimed/Idle 180 s after the last fault"
+    )
+
+
+@pytest.mark.parametrize(
+    ("events", "status", "said"),
+    [
+        (history(), 0, "0 breach(es)"),
+        (history(FIRST_RUN), 1, RESTARTED),
+        (history(without=["rest"]), 3, "ends before the pool was healed"),
+        (history(FIRST_RUN, without=["rest"]), 1, RESTARTED),
+        (history(without=["begin"]), 2, "not the history of a plan"),
+        (history(Event(200, "slot", "worker", "", {})), 2, "an event is damaged"),
+    ],
+)
+def test_saved_history_is_judged_offline(tmp_path, capsys, events, status, said):
+    save_history(events, tmp_path / "history.jsonl")
+    assert main(["replay", str(tmp_path), "--judge"]) == status
+    assert said in "".join(capsys.readouterr())
