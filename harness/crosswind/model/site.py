@@ -31,7 +31,7 @@ def _existing_file(path: Any) -> Path:
 
 def _public_key(line: str) -> str:
     """Takes a line of a `.pub` file, or one that ssh-keyscan printed."""
-    if found := re.search(r"(?:^|\s)((?:ssh|ecdsa)-[\w-]+)\s+([\w+/=]+)", line):
+    if found := re.search(r"(?:^|\s)((?:ssh|ecdsa)-[\w-]+)\s+(AAAA[\w+/=]+)", line):
         try:
             if base64.b64decode(found[2], validate=True)[4:].startswith(found[1].encode()):
                 return f"{found[1]} {found[2]}"
@@ -41,7 +41,7 @@ def _public_key(line: str) -> str:
 
 
 def _network_name(address: str) -> str:
-    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[\w:.%]*", address, re.ASCII):
+    if not re.fullmatch(r"\w[\w.-]*|[0-9a-fA-F]*:[0-9a-fA-F]*:[\w:.%]*", address, re.ASCII):
         raise ValueError("give a bare name or IP address; `user` and `port` are keys of their own")
     return address
 
