@@ -57,11 +57,14 @@ class SiteConfig:
         return "".join(layer.text for layer in self.layers if layer.role in wanted)
 
     def notes(self) -> list[str]:
-        return [
-            f"{layer.path}: the lab keeps its own {', '.join(layer.set_aside)}"
-            for layer in self.layers
-            if layer.set_aside
-        ]
+        """What the user might expect to take effect, and does not."""
+        notes = []
+        for layer in self.layers:
+            if layer.set_aside:
+                notes.append(f"{layer.path}: the lab keeps its own {', '.join(layer.set_aside)}")
+            elif not layer.text:
+                notes.append(f"{layer.path}: has no settings")
+        return notes
 
     @property
     def sha256(self) -> str:

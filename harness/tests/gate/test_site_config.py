@@ -64,6 +64,10 @@ def test_where_the_real_pool_lives_is_set_aside_and_reported(file):
     assert config.notes() == [f"{path}: the lab keeps its own CONDOR_HOST, ROLE, SPOOL"]
 
 
+def test_empty_file_is_reported(file):
+    assert load_site_config([path := file("")]).notes() == [f"{path}: has no settings"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
