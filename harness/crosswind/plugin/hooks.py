@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from crosswind.builds.sources import DEBIAN
 from crosswind.lab.lab import Lab
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
@@ -77,8 +78,7 @@ def _configure(config: pytest.Config) -> None:
         asked = asked or options.baseline or options.config
         recorder.expected = bool(asked or not scope.selection)
         if asked and not options.collectonly:
-            recorder.claim_folder()
-            _prepare(choices)
+            _prepare(choices, recorder)
         parts.append(recorder)
         if options.baseline and not (options.crosswind_as_baseline or options.collectonly):
             run_baseline(config, out)
@@ -88,9 +88,14 @@ def _configure(config: pytest.Config) -> None:
         config.pluginmanager.register(part, f"crosswind-{type(part).__name__.lower()}")
 
 
-def _prepare(choices: Choices) -> None:
+def _prepare(choices: Choices, recorder: Recorder) -> None:
     """Builds with progress in view. What cannot be had is reported by each test that needs it."""
+    supply = choices.settings.supply
     try:
+        # A build of the user's own may prove to be bad input, which must leave --out untouched.
+        with contextlib.suppress(HarnessError):
+            supply.prepare({n for (n, _), s in supply.sources.items() if s not in DEBIAN.values()})
+        recorder.claim_folder()
         with contextlib.suppress(HarnessError):
             choices.settings.prepare(["candidate"])
             _try_site_config(choices.settings)

@@ -60,13 +60,16 @@ class Comparison:
 
     @property
     def cautions(self) -> list[str]:
-        """Differences other than the build, which may be behind a change."""
+        """What weakens the comparison without deciding it."""
         aspects = {
             "runtimes": (self.old.runtime, self.new.runtime),
             "site configuration": (self.old.config_sha256, self.new.config_sha256),
             "versions of Crosswind": (self.old.crosswind, self.new.crosswind),
         }
-        return [f"the runs used different {name}" for name, (a, b) in aspects.items() if a != b]
+        cautions = [f"the runs used different {name}" for name, (a, b) in aspects.items() if a != b]
+        if not any(result.outcome == "passed" for result in self.old.results):
+            cautions.append("no test passed in the old run, so none could regress")
+        return cautions
 
     @property
     def verdict(self) -> Verdict:

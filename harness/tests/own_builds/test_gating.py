@@ -38,13 +38,15 @@ def broken(debian, tmp_path):
     return pack_deb(tree, tmp_path / "broken.deb")
 
 
-def test_damage_found_only_while_installing_is_still_bad_input(run, tmp_path):
+@pytest.mark.parametrize("name", ["candidate", "previous"])
+def test_damage_found_only_while_installing_is_still_bad_input(run, tmp_path, name):
     padding = {"condor-25.0.1/padding": bytes(1 << 20)}
     path = tiny_tarball(tmp_path / "c.tar", tiny_files() | padding, mode="w")
     path.write_bytes(path.read_bytes()[: 1 << 19])
-    done = run("--build", path)
+    done = run("--build", f"{name}={path}")
     assert done.returncode == 2
     assert "c.tar: truncated" in done.stdout
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.slow
@@ -76,3 +78,4 @@ def test_failure_that_the_baseline_shares_does_not_fail_the_gate(run, broken):
     done = run("--build", broken, "--baseline", broken, *TWO_TESTS)
     assert done.returncode == 0
     assert "Failing in both (2)" in done.stdout
+    assert "no test passed in the old run" in done.stdout
