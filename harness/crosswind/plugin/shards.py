@@ -40,7 +40,7 @@ class Shard:
         return {nodeid for nodeid, (row, *_) in roll.items() if shards[row["test"]] == self.index}
 
     def record(self, roll: Roll) -> ShardRecord:
-        plan = digest(json.dumps(self._divide(roll), sort_keys=True))
+        plan = digest(json.dumps(self._divide(roll), sort_keys=True)) if roll else ""
         return ShardRecord(index=self.index, count=self.count, plan=plan)
 
     def _divide(self, roll: Roll) -> dict[str, int]:

@@ -84,7 +84,8 @@ def _same_run(runs: Mapping[Path, Run]) -> dict[int, Path]:
     for folder, run in runs.items():
         if (shard := run.shard) is None:
             raise UsageError(f"{folder}: not a shard; merge joins runs made with --shard I/N")
-        for aspect, read in _ALIKE.items():
+        # A shard that was stopped before it had collected its tests has no plan, and no results.
+        for aspect, read in _ALIKE.items() if shard.plan else ():
             other, first = seen.setdefault(aspect, (folder, read(run, shard)))
             if first != (value := read(run, shard)):
                 raise UsageError(

@@ -38,6 +38,8 @@ def test_missing_shard_is_incomplete_and_a_failure_outranks_it():
 def test_interrupted_shard_is_incomplete():
     whole = merged(shard(1), shard(2, problems=["interrupted"]))
     assert (whole.verdict, whole.problems) == ("incomplete", ["shard 2/2: interrupted"])
+    unplanned = run(shard=ShardRecord(index=2, count=2, plan=""), problems=["interrupted"])
+    assert merged(shard(1), unplanned).verdict == "incomplete"
 
 
 @pytest.mark.parametrize(
