@@ -1,8 +1,11 @@
 """The gate's options and subcommands, from the command line."""
 
+import re
+
 import pytest
 
 from crosswind.cli.main import main
+from crosswind.model.shipped import CHECKOUT
 
 from .command import BIN, crosswind, ran, record, start
 from .records import result, run
@@ -82,3 +85,11 @@ def test_shards_merge_into_the_whole(tmp_path):
     assert crosswind("merge", 1, 2, "--out", "whole", cwd=tmp_path).returncode == 0
     assert {each["platform"] for each in ran(tmp_path / "whole")} == {"linux-x86_64", "linux-i686"}
     assert (tmp_path / "whole/junit.xml").exists()
+
+
+def test_guide_quotes_the_example_suite():
+    guide = (CHECKOUT / "docs/writing-tests.md").read_text()
+    example = "".join(path.read_text() for path in (CHECKOUT / "examples/own-suite").glob("[a-z]*.*"))
+    quoted = re.findall(r"```(?:toml|python)\n(.*?)```", guide, re.DOTALL)
+    assert quoted
+    assert [block for block in quoted if block not in example] == []
