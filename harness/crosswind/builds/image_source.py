@@ -46,7 +46,7 @@ for each in sbin libexec lib/condor/libexec libexec/condor; do
     [ ! -e "$home/$each/condor_shared_port" ] || echo "libexec=$home/$each"
 done
 for each in lib lib/condor lib64/condor; do [ ! -d "$home/$each" ] || echo "lib=$home/$each"; done
-echo "version=$(CONDOR_CONFIG=/dev/null "$home/bin/condor_version" 2>&1 | head -n 1)"
+echo "version=$(env -i CONDOR_CONFIG=/dev/null "$home/bin/condor_version" 2>&1 | head -n 1)"
 """
 
 
