@@ -56,6 +56,8 @@ def pytest_configure(config: pytest.Config) -> None:
         _configure(config)
     except UsageError as error:
         pytest.exit(f"crosswind: {error}", EXIT_USAGE)
+    except HarnessError as error:
+        pytest.exit(f"crosswind: {error}", EXIT_STATUS["incomplete"])
 
 
 def _configure(config: pytest.Config) -> None:
