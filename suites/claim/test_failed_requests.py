@@ -1,6 +1,19 @@
+"""Claim requests that fail. The job stays idle, and runs later."""
+
 import pytest
 
-from crosswind.testing import RUNNING, Submitted, all_have, eventually, has
+from crosswind.testing import (
+    RUNNING,
+    Submitted,
+    all_have,
+    any_has,
+    at_least,
+    between,
+    count,
+    eventually,
+    has,
+    other_than,
+)
 
 pytestmark = pytest.mark.claim
 
@@ -16,3 +29,83 @@ def test_job_is_matched_again_after_its_claim_request_is_reset(lab, faults, exec
     eventually(job.ad, has(JobStatus=RUNNING))
     assert job.finish().starts == 1
     eventually(execute.slots, all_have(State="Unclaimed"))
+
+
+@pytest.mark.requirement("CLAIM-24")
+@pytest.mark.config(STARTD_CONTACT_TIMEOUT=3)
+@pytest.mark.parametrize("how", ["refuse", "drop"])
+def test_match_is_dropped_when_the_startd_cannot_be_reached(lab, faults, execute, how):
+    with faults.block(lab.submit, execute, how=how):
+        job = lab.submit.start_job()
+        # Well short of the default time-out, 45 s.
+        lab.submit.wait_for_log("schedd", r"Match record .* deleted", within=35)
+        assert job.events() == [Submitted]
+
+    assert job.finish().starts == 1
+
+
+@pytest.mark.requirement("CLAIM-05")
+@pytest.mark.topology("one-slot")
+def test_startd_refuses_a_job_that_fitted_only_its_stale_ad(lab, faults, execute):
+    with faults.partition(execute, lab.manager):
+        execute.reconfig(START="TARGET.RequestMemory >= 256", STARTD_ATTRS="Picky", Picky=True)
+        eventually(execute.direct_slots, all_have(Picky=True))
+        small = lab.submit.start_job(request_memory=128)
+        lab.submit.wait_for_log("schedd", "NOT accepted")
+        assert "Claimed/Idle" not in [move.new for move in execute.transitions()]
+
+    assert lab.submit.start_job(request_memory=256).finish().starts == 1
+    assert small.events() == [Submitted]
+
+
+@pytest.mark.requirement("CLAIM-06")
+def test_claim_id_of_an_earlier_startd_is_refused(lab, faults, execute):
+    with faults.partition(execute, lab.manager):
+        old = execute.direct_slots()[0]["DaemonStartTime"]
+        eventually(execute.direct_slots, all_have(MyCurrentTime=at_least(old + 1)))
+        faults.kill(execute, "startd")
+        eventually(execute.direct_slots, all_have(DaemonStartTime=other_than(old)))
+        job = lab.submit.start_job()
+        eventually(lambda: lab.connections(lab.submit, execute, at="REQUEST_CLAIM"))
+        lab.submit.wait_for_log("schedd", r"Match record .* deleted")
+        assert execute.direct_slots() == all_have(State="Unclaimed")
+        assert job.events() == [Submitted]
+
+    assert job.finish().starts == 1
+
+
+@pytest.mark.requirement("CLAIM-06")
+@pytest.mark.topology("one-slot")
+@pytest.mark.config("execute", SLOT_TYPE_1="50%", NUM_SLOTS_TYPE_1=2)
+def test_startd_that_is_shutting_down_refuses_a_claim(lab, faults, execute):
+    first = lab.submit.start_job()
+    first.wait_until_running()
+    eventually(execute.slots, count(1, State="Claimed") & count(1, State="Unclaimed"))
+    faults.partition(execute, lab.manager)
+
+    execute.tool("condor_off", "-peaceful", "-daemon", "startd")
+    eventually(execute.direct_slots, any_has(Activity="Retiring"))
+    second = lab.submit.start_job()
+
+    lab.submit.wait_for_log("schedd", "NOT accepted")
+    assert second.events() == [Submitted]
+    assert first.finish().starts == 1
+
+
+@pytest.mark.requirement("CLAIM-08")
+@pytest.mark.topology("one-slot")
+@pytest.mark.config(REQUEST_CLAIM_TIMEOUT=6, NEGOTIATOR_CONSIDER_EARLY_PREEMPTION=True)
+@pytest.mark.config("execute", RANK="TARGET.RequestMemory", MAXJOBRETIREMENTTIME=3600)
+def test_request_that_waits_behind_a_retiring_job_is_abandoned(lab, execute):
+    retiring = lab.submit.start_job(request_memory=128)
+    retiring.wait_until_running()
+    eventually(execute.slots, all_have(Activity="Busy"))
+
+    preferred = lab.submit.start_job(request_memory=256)
+
+    abandoned = lab.submit.wait_for_log("schedd", "Timed out requesting claim")
+    request = lab.connections(lab.submit, execute, at="REQUEST_CLAIM")[1]
+    assert abandoned.time - request.opened == between(5, 30)
+    assert "Claimed/Retiring" in [move.new for move in execute.transitions()]
+    assert preferred.events() == [Submitted]
+    assert [job.finish().starts for job in (retiring, preferred)] == [1, 1]

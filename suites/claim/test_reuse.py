@@ -1,0 +1,50 @@
+"""One claim, several jobs."""
+
+import pytest
+
+from crosswind.testing import COMPLETED, Executing, Submitted, always, count, eventually, has
+
+pytestmark = [pytest.mark.claim, pytest.mark.topology("one-slot")]
+
+
+def claim_of(job):
+    ad = eventually(job.ad, has(JobStatus=COMPLETED))
+    return ad.get("PublicClaimId") or ad["LastPublicClaimId"]
+
+
+@pytest.mark.requirement("CLAIM-17")
+def test_further_jobs_of_a_user_run_under_the_same_claim(lab, execute):
+    jobs = lab.submit.start_jobs(3, seconds=0)
+
+    assert [job.finish().starts for job in jobs] == [1, 1, 1]
+    assert lab.connections(lab.submit, execute, at="REQUEST_CLAIM") == count(1)
+    assert lab.connections(lab.submit, execute, at="ACTIVATE_CLAIM") == count(3)
+    assert len(set(map(claim_of, jobs))) == 1
+
+
+@pytest.mark.requirement("CLAIM-18")
+@pytest.mark.parametrize(
+    "claims",
+    [
+        pytest.param(3, marks=pytest.mark.config(CLAIM_WORKLIFE=0), id="0"),
+        pytest.param(1, marks=pytest.mark.config(CLAIM_WORKLIFE=-1), id="-1"),
+    ],
+)
+def test_work_life_of_0_allows_one_job_a_claim_and_of_minus_1_any_number(lab, claims):
+    jobs = lab.submit.start_jobs(3, seconds=1)
+
+    assert [job.finish().starts for job in jobs] == [1, 1, 1]
+    assert len(set(map(claim_of, jobs))) == claims
+
+
+@pytest.mark.requirement("CLAIM-18")
+@pytest.mark.config(CLAIM_WORKLIFE=12)
+def test_claim_past_its_work_life_finishes_its_job_and_takes_no_more(lab):
+    jobs = early, straddling, late = lab.submit.start_jobs(3)
+    early.finish()
+    straddling.wait_until_running()
+
+    always(straddling.events, [Submitted, Executing], seconds=12)
+
+    assert [job.finish().starts for job in jobs] == [1, 1, 1]
+    assert claim_of(early) == claim_of(straddling) != claim_of(late)

@@ -1,0 +1,40 @@
+"""An administrator takes a slot back."""
+
+import pytest
+
+from crosswind.testing import LINUX, Evicted, Executing, Submitted, Terminated, between, eventually
+
+pytestmark = [pytest.mark.claim, pytest.mark.topology("one-slot")]
+
+
+@pytest.mark.requirement("CLAIM-21")
+@pytest.mark.parametrize(("manner", "activity"), [("-graceful", "Vacating"), ("-fast", "Killing")])
+def test_vacated_job_is_queued_again_and_its_schedd_is_told(lab, execute, manner, activity):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+
+    execute.tool("condor_vacate", manner)
+
+    second = job.wait_until_running(starts=2)
+    assert job.runs()[0].last_beat < second.started
+    preempting = [move.new for move in execute.transitions() if "Preempting" in move.new]
+    assert preempting == [f"Preempting/{activity}"]
+    eventually(lambda: lab.connections(execute, lab.submit, at="RELEASE_CLAIM"))
+    assert job.finish().starts == 2
+    assert job.events() == [Submitted, Executing, Evicted, Executing, Terminated]
+
+
+@pytest.mark.requirement("CLAIM-21")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("execute", MachineMaxVacateTime=5)
+def test_job_that_ignores_a_vacate_is_killed_when_its_time_is_up(lab, execute):
+    job = lab.submit.start_job(kill_sig="SIGCONT")
+    job.wait_until_running()
+
+    execute.tool("condor_vacate")
+
+    job.wait_until_running(starts=2)
+    vacating, killing = (move for move in execute.transitions() if "Preempting" in move.new)
+    assert (vacating.new, killing.new) == ("Preempting/Vacating", "Preempting/Killing")
+    assert job.runs()[0].last_beat - vacating.time == between(3.5, 15)
+    assert job.finish().starts == 2
