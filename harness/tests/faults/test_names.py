@@ -27,8 +27,9 @@ def test_missing_failing_and_moved_records(link):
         assert link.b.resolve(link.a.address) is None
         assert link.b.resolve(link.a.fqdn) == link.a.address
     with link.faults.dns_failing(link.a):
-        lookup = f"import socket; socket.getaddrinfo('{link.a.fqdn}.', 1, socket.AF_INET)"
-        assert "Temporary failure" in link.b.host.run(["python3", "-c", lookup]).stderr
+        for name in (f"{link.a.fqdn}.", link.a.fqdn, link.a.name):
+            lookup = f"import socket; socket.getaddrinfo('{name}', 1, socket.AF_INET)"
+            assert "Temporary failure" in link.b.host.run(["python3", "-c", lookup]).stderr
     with link.faults.dns_moved(link.a, to=link.c):
         assert link.b.resolve(link.a.fqdn) == link.c.address
 
