@@ -91,8 +91,9 @@ class Archive:
 
 
 def _danger(member: tarfile.TarInfo, links: set[PurePosixPath]) -> str:
-    if member.isdev():
-        return f"{member.name!r} is a device or a pipe"
+    # Pipes pass: a release_dir in which a personal pool has run holds the procd's.
+    if member.ischr() or member.isblk():
+        return f"{member.name!r} is a device"
     for name in (member.name, member.linkname) if member.islnk() else (member.name,):
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts:

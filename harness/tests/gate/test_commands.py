@@ -89,7 +89,9 @@ def test_shards_merge_into_the_whole(tmp_path):
 
 def test_guide_quotes_the_example_suite():
     guide = (CHECKOUT / "docs/writing-tests.md").read_text()
-    example = "".join(path.read_text() for path in (CHECKOUT / "examples/own-suite").glob("[a-z]*.*"))
+    example = "".join(
+        path.read_text() for path in (CHECKOUT / "examples/own-suite").glob("[a-z]*.*")
+    )
     quoted = re.findall(r"```(?:toml|python)\n(.*?)```", guide, re.DOTALL)
     assert quoted
     assert [block for block in quoted if block not in example] == []

@@ -132,6 +132,15 @@ def test_paths_that_escape(tmp_path, refusal, way):
     assert "escapes the archive" in refusal(tiny_tarball(tmp_path / "c.tgz", tiny_files(), extra))
 
 
+def test_package_with_a_path_that_escapes(tmp_path, refusal):
+    path = tiny_deb(tmp_path / "debs", files=tiny_files("usr"))
+    data = tiny_tarball(tmp_path / "data.tar", tiny_files("usr"), [entry("../escaped")], "w")
+    head = path.read_bytes().partition(b"data.tar ")[0]
+    member = f"{'data.tar':16}{0:<12}{0:<6}{0:<6}{100644:<8}{data.stat().st_size:<10}`\n"
+    path.write_bytes(head + member.encode() + data.read_bytes())
+    assert "'../escaped' escapes the archive" in refusal(path)
+
+
 def test_device_in_a_tarball(tmp_path, refusal):
     path = tiny_tarball(tmp_path / "c.tgz", tiny_files(), [entry("top/disk", tarfile.BLKTYPE)])
     assert "is a device" in refusal(path)
