@@ -1,4 +1,4 @@
-"""`crosswind doctor`: changes nothing, and exits 3 if a run with these options could not start."""
+"""`crosswind doctor`: leaves no change, and exits 3 if this run could not start."""
 
 import shutil
 from argparse import Namespace
@@ -9,6 +9,7 @@ from functools import partial
 from crosswind.builds import debian, toxiproxy
 from crosswind.builds.cache import Cache
 from crosswind.cli.doctor_machines import examine_image, examine_machine, examine_qemu
+from crosswind.cli.doctor_site import windows_checks
 from crosswind.hosts.container import check_containers
 from crosswind.hosts.namespace import check_namespaces
 from crosswind.lab.settings import Settings
@@ -66,6 +67,10 @@ def _checks(settings: Settings) -> Iterator[Check]:
     for name, machine in site.machines.items():
         if not machine.is_windows:
             yield Check(f"machine {name}", partial(examine_machine, name, machine))
+    for guests in (site.machines, site.images):
+        for name, guest in guests.items():
+            if guest.is_windows:
+                yield from (Check(*each) for each in windows_checks(name, guest, settings))
 
 
 def main(options: Namespace) -> int:
@@ -76,5 +81,5 @@ def main(options: Namespace) -> int:
         except HarnessError as error:
             mark, found = "MISSING" if check.needed else "no", str(error)
             status = EXIT_STATUS["incomplete"] if check.needed else status
-        print(f"{mark:8}{check.subject}{f': {found}' if found else ''}")
+        print(f"{mark:8}{check.subject}{f': {found}' if found else ''}", flush=True)
     return status

@@ -21,6 +21,8 @@ DAEMONS: dict[Role, tuple[str, ...]] = {
     "submit": ("schedd",),
     "execute": ("startd",),
 }
+#: What `parse_log` reads.
+LOG_FORMAT = {"ALL_DEBUG": "D_SUB_SECOND D_PID", "DEBUG_TIME_FORMAT": '"%m/%d/%y %H:%M:%S"'}
 _SECURITY = {">=24": "security:recommended", "": "security:recommended_v9_0"}
 
 
@@ -84,8 +86,7 @@ def lab_knobs(
         "RUNBENCHMARKS": False,
         # A RESCHEDULE that meets a negotiation cycle stalls both daemons for 20 s.
         "SCHEDD_SEND_RESCHEDULE": False,
-        "ALL_DEBUG": "D_SUB_SECOND D_PID",
-        "DEBUG_TIME_FORMAT": '"%m/%d/%y %H:%M:%S"',
+        **LOG_FORMAT,
         "DEFAULT_USERLOG_FORMAT_OPTIONS": "ISO_DATE UTC SUB_SECOND",
         **{knob: value for knob, (_, value) in SHORTENED.items()},
     }

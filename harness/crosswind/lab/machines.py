@@ -3,12 +3,14 @@
 paramiko is slow to load and most runs need none of this, so the drivers are imported late.
 """
 
+import dataclasses
 import threading
 from collections import Counter
 from weakref import WeakKeyDictionary
 
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache
+from crosswind.condor.dialect import Dialect
 from crosswind.hosts.host import Host
 from crosswind.hosts.namespace import NamespaceNetwork
 from crosswind.hosts.network import Network
@@ -38,10 +40,19 @@ class Machines:
             return platform == LINUX_I686 or self.site.image_for(platform) is not None
         return bool(self.site.machines_for(platform))
 
+    def settle(self, placement: Placement) -> Placement:
+        """A site with a Windows image and no Windows machine runs Windows in a VM."""
+        platform = placement.platform
+        if platform not in LINUX and self._has(platform, "vm") and not self._has(platform, "ssh"):
+            return dataclasses.replace(placement, runtime="vm")
+        return placement
+
     def lacks(self, placement: Placement, usual: RuntimeName) -> str | None:
-        if placement.platform not in LINUX or not self._has(placement.platform, placement.runtime):
+        if not self._has(placement.platform, placement.runtime):
             kind = "disk image" if placement.runtime == "vm" else "machine"
             return f"no {placement.platform} {kind} in a site file"
+        if placement.platform not in LINUX and placement.roles != ("execute",):
+            return "a Windows host can only be an execute host"
         if usual != "namespace":
             return f"a host on the {placement.runtime} runtime joins only a lab of namespaces"
         return None
@@ -59,14 +70,30 @@ class Machines:
     def add_host(self, network: Network, placement: Placement, build: Build) -> Host:
         from crosswind.hosts.attached.host import attach  # noqa: PLC0415
         from crosswind.hosts.vm.host import add_vm  # noqa: PLC0415
+        from crosswind.hosts.windows.machine import attach_windows  # noqa: PLC0415
+        from crosswind.hosts.windows.vm import add_windows_vm  # noqa: PLC0415
 
         assert isinstance(network, NamespaceNetwork)
         if placement.runtime == "vm":
             image = self.site.image_for(placement.platform)
+            if image and image.is_windows:
+                return add_windows_vm(network, placement.name, image, self._cache)
             return add_vm(network, placement, build, image, self._cache, self._progress)
         self._count(network, placement.platform)
         machines = self.site.machines_for(placement.platform)
+        if placement.platform not in LINUX:
+            return attach_windows(network, placement.name, machines, self._cache, self._progress)
         return attach(network, placement, build, machines, self._cache, self._progress)
+
+    def windows_dialect(self, host: Host, build: Build) -> Dialect:
+        from crosswind.condor.windows import WindowsDialect  # noqa: PLC0415
+        from crosswind.hosts.windows.channel import build_probe  # noqa: PLC0415
+        from crosswind.hosts.windows.host import WindowsHost  # noqa: PLC0415
+
+        assert isinstance(host, WindowsHost)
+        if host.system.wine:
+            raise Unavailable(f"{host.agent.name} runs Wine, which gives no Windows result")
+        return WindowsDialect(host, build, build_probe(self._cache))
 
     def _count(self, network: Network, platform: Platform) -> None:
         """A lab must not wait for a lease that it holds itself."""

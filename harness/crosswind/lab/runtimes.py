@@ -82,4 +82,6 @@ class Runtimes:
         return network.add_host(placement, build)
 
     def dialect(self, host: Host, build: Build) -> Dialect:
-        return PosixDialect(host, build)
+        if build.platform in LINUX:
+            return PosixDialect(host, build)
+        return self.machines.windows_dialect(host, build)

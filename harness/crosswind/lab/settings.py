@@ -26,7 +26,8 @@ class Settings:
                 self.runtimes.prepare_build(self.supply.get(name, platform))
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
-        return place(topology, target, self.runtimes.usual, self.supply.usual_platform)
+        placements = place(topology, target, self.runtimes.usual, self.supply.usual_platform)
+        return [self.runtimes.machines.settle(each) for each in placements]
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user would have to supply for this host to run."""

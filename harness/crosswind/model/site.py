@@ -69,7 +69,7 @@ class Guest(Account):
     platform: PlatformName
     #: Crosswind's own folder there. Read it through `home`.
     folder: str | None = None
-    #: The one port that Crosswind's HTCondor listens on. An installed one has 9618.
+    #: Windows: where Crosswind's HTCondor listens if an installed one has 9618.
     condor_port: Port = 19618
 
     @property
@@ -110,7 +110,7 @@ class Machine(Guest):
     link: Link | None = None
     #: Allows steps that could harm other users of the machine.
     disposable: bool = False
-    #: Linux: leave the unpacked build in `folder`, so that the next lab need not send it.
+    #: Leave the unpacked build in `folder`, so that the next lab need not send it.
     keep_build: bool = False
     #: How long a lab waits while another has the machine's lease.
     wait_seconds: int = Field(default=240, ge=0)

@@ -22,6 +22,7 @@ from crosswind.waiting.waits import eventually
 
 from ..containers.engine import private_engine
 from ..machines.subjects import attached, vm
+from ..windows.subject import subject_on_wine
 from .subjects import debian, placement, subject_on
 
 RUNTIMES = [
@@ -29,6 +30,7 @@ RUNTIMES = [
     pytest.param("container_subject", id="container", marks=pytest.mark.slow),
     pytest.param("vm_subject", id="vm", marks=pytest.mark.slow),
     pytest.param("attached_subject", id="attached", marks=pytest.mark.slow),
+    pytest.param("wine_subject", id="wine", marks=pytest.mark.slow),
 ]
 
 _numbers = itertools.count()
@@ -57,6 +59,12 @@ def vm_subject():
 @pytest.fixture(scope="module")
 def attached_subject(tmp_path_factory):
     with attached(tmp_path_factory.mktemp("premises")) as subject:
+        yield subject
+
+
+@pytest.fixture(scope="module")
+def wine_subject(tmp_path_factory):
+    with subject_on_wine(tmp_path_factory.mktemp("wine")) as subject:
         yield subject
 
 

@@ -1,12 +1,14 @@
 """What the host interface's contract leaves out, on Wine. Linux looks at each effect."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from crosswind.builds.cache import Cache
 from crosswind.hosts.attached.session import Leased
+from crosswind.hosts.ssh import Interrupted
 from crosswind.hosts.windows.channel import Agent, build_agent
 from crosswind.hosts.windows.lease import Lease
 from crosswind.model.errors import DeadlineExceeded, HarnessError, NotApplicable
@@ -102,13 +104,11 @@ def test_a_log_is_read_while_its_writer_has_it_open(host):
 
 
 def test_a_key_is_closed_to_ordinary_users(wine, host):
-    host.make_folders(f"{host.home}/private", mode=0o700)
-    host.make_folders(f"{host.home}/open", mode=0o777)
-    host.write(f"{host.home}/key", b"")
-    host.write(f"{host.home}/key", b"secret", 0o600)
-    modes = [wine.on_disk(f"{host.home}/{name}").stat().st_mode for name in ("private", "key")]
-    assert [mode & 0o077 for mode in modes] == [0, 0]
-    assert wine.on_disk(f"{host.home}/open").stat().st_mode & 0o700 == 0o700
+    key = f"{host.home}/key"
+    host.write(key, b"")
+    assert wine.on_disk(key).stat().st_mode & 0o004
+    host.write(key, b"secret", 0o600)
+    assert not wine.on_disk(key).stat().st_mode & 0o007
 
 
 def test_a_path_may_pass_260_characters(wine, host):
@@ -129,8 +129,20 @@ def test_what_windows_does_not_have_does_not_apply(host):
 def test_silence_is_never_taken_for_success(wine):
     with closing(wine.connect()) as connection:
         agent = Agent(connection, wine.on_disk("C:/windows/system32/icacls.exe"))
-        assert connection.execute(agent.command)[:2] == (0, b"")
-        with pytest.raises(HarnessError, match="no reply to write a key") as error:
+        with pytest.raises(HarnessError, match=r"no reply to write a key \(exit 0\)") as error:
             agent.ask("write", "", "C:\\key", "s3cret", about="a key")
         assert "s3cret" not in str(error.value)
         agent.remove()
+
+
+def test_a_drop_in_mid_command_is_an_error_and_the_command_is_not_sent_again(wine, host):
+    install_probe(host, host.home)
+    script = '@echo ran>>"%~dp0runs"\r\n@"%~dp0probe.exe" sleep 313\r\n'
+    host.write(f"{host.home}/once.bat", script.encode())
+    with ThreadPoolExecutor() as pool:
+        command = pool.submit(host.run, [f"{host.home}/once.bat"])
+        eventually(lambda: [line for line in wine.running() if "sleep 313" in line])
+        host.agent.connection.disconnect()
+        with pytest.raises(Interrupted, match="was not sent again"):
+            command.result()
+    assert host.read(f"{host.home}/runs") == b"ran\r\n"

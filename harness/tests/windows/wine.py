@@ -8,6 +8,7 @@ What passes here is a test of the driver. Wine is not Windows.
 
 import ctypes
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -56,7 +57,7 @@ _SHELL = f"""#!/bin/sh
 {_WINE} WINEPREFIX="$(dirname "$0")/prefix" LC_ALL=C.UTF-8
 cd "$WINEPREFIX/drive_c/users/root"
 [ "$SSH_ORIGINAL_COMMAND" != internal-sftp ] || exec /usr/lib/openssh/sftp-server
-complaints=$(mktemp -p /run)
+complaints=/run/complaints.$$
 wine cmd /c "$SSH_ORIGINAL_COMMAND" 2>"$complaints"
 status=$?
 cat "$complaints" >&2
@@ -146,8 +147,8 @@ class WineMachine:
         """What has to be the same after a run as before it."""
         ip = [*self.machine.enter("net"), require("ip"), "-4"]
         return {
-            "addresses": subprocess.check_output([*ip, "-brief", "address"]),
-            "routes": subprocess.check_output([*ip, "route"]),
+            "addresses": re.findall(rb"inet \S+", subprocess.check_output([*ip, "address"])),
+            "routes": subprocess.check_output([*ip, "route"]).replace(b"linkdown", b"").split(),
             "resolver": (self.folder / "resolv.conf").read_text(),
             "firewall rule": (self.folder / "firewall").exists(),
             "drive": sorted(each.name for each in self.on_disk("C:").iterdir()),

@@ -2,7 +2,10 @@
  * tell the time and to wait, and `crosswind doctor` as a program to try the driver on. */
 #include <winsock2.h>
 #include <stdio.h>
+#include <string.h>
 #include <wchar.h>
+
+#define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 
 static wchar_t **words;
 static SERVICE_STATUS_HANDLE service;
@@ -28,10 +31,20 @@ static int beat(void)
 {
     char line[100];
     DWORD size = snprintf(line, sizeof line, "%ls %.6f %ls\n", words[1], now(), words[2]);
-    DWORD share = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-    HANDLE file = CreateFileW(words[0], GENERIC_WRITE, share, NULL, OPEN_ALWAYS, 0, NULL);
+    HANDLE file = CreateFileW(words[0], GENERIC_WRITE, SHARE_ALL, NULL, OPEN_ALWAYS, 0, NULL);
     WriteFile(file, line, size, &size, NULL);
     return words[3] && _wtof(words[3]) >= 0 && now() >= _wtof(words[1]) + _wtof(words[3]);
+}
+
+/* FILE WORD...: appends a line. With cmd.exe's `>>`, one of two writers would be turned away. */
+static int note(void)
+{
+    static char line[40000];
+    for (wchar_t **word = words + 1; *word; word++)
+        snprintf(line + strlen(line), 1000, word[1] ? "%ls " : "%ls", *word);
+    DWORD size = strlen(strcat(line, "\n"));
+    HANDLE file = CreateFileW(words[0], FILE_APPEND_DATA, SHARE_ALL, NULL, OPEN_ALWAYS, 0, NULL);
+    return !WriteFile(file, line, size, &size, NULL);
 }
 
 static int accept_all(int port)
@@ -75,6 +88,8 @@ int wmain(int argc, wchar_t **argv)
         Sleep(_wtof(words[0]) * 1000);
     } else if (IS("beat", 3)) {
         return beat();
+    } else if (IS("note", 1)) {
+        return note();
     } else if (IS("echo", 0)) {
         while (*words)
             say(stdout, *words++);

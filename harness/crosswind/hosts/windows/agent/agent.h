@@ -1,8 +1,8 @@
-/* Crosswind's hands on a Windows machine: one request on stdin, one reply on stdout.
+/* Crosswind's hands on a Windows machine: for each request on stdin, a reply on stdout.
  *
  * A request is a list of fields, each a 32-bit length and that many bytes, closed by END. The
  * first names the operation. A reply is MAGIC, a list of fields, END and a Windows error code.
- * Text is UTF-8 and numbers are decimal. Each process serves one request, so nothing is freed.
+ * Text is UTF-8 and numbers are decimal. Memory and handles last until the reply is sent.
  */
 #define _WIN32_WINNT 0x0A00
 #include <winsock2.h>
@@ -29,9 +29,11 @@ void give_rest_of_file(HANDLE file);
 /* Closes the reply. An operation that returns without calling it has succeeded. */
 void finish(DWORD error);
 
-/* Ends the process with a reply that holds only this error. */
+/* Ends the operation with this error. */
 _Noreturn void fail(DWORD error);
 void must(BOOL succeeded);
+/* `release` is given the thing when the operation has ended, however it ends. */
+void *hold(void *thing, void *release);
 HANDLE must_open(HANDLE handle);
 void *allocate(size_t size);
 

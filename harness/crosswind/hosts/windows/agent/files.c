@@ -13,8 +13,11 @@ static SECURITY_ATTRIBUTES take_permissions(void)
 {
     SECURITY_ATTRIBUTES attributes = {.nLength = sizeof attributes};
     wchar_t *text = take_text();
-    must(!*text || ConvertStringSecurityDescriptorToSecurityDescriptorW(
-                       text, SDDL_REVISION_1, &attributes.lpSecurityDescriptor, NULL));
+    if (*text) {
+        must(ConvertStringSecurityDescriptorToSecurityDescriptorW(
+            text, SDDL_REVISION_1, &attributes.lpSecurityDescriptor, NULL));
+        hold(attributes.lpSecurityDescriptor, LocalFree);
+    }
     return attributes;
 }
 
@@ -39,16 +42,26 @@ static wchar_t *join(const wchar_t *folder, const wchar_t *name)
     return wcscat(folder[wcslen(folder) - 1] == L'\\' ? path : wcscat(path, L"\\"), name);
 }
 
+static void WINAPI close_search(HANDLE *search)
+{
+    if (*search != INVALID_HANDLE_VALUE)
+        FindClose(*search);
+    *search = INVALID_HANDLE_VALUE;
+}
+
 static void for_each_entry(const wchar_t *folder, void (*visit)(const wchar_t *, const wchar_t *))
 {
     WIN32_FIND_DATAW entry;
-    HANDLE search = must_open(FindFirstFileW(join(folder, L"*"), &entry));
+    /* A folder cannot be removed while it is being searched, so the search may be closed early. */
+    HANDLE *search = hold(allocate(sizeof *search), close_search);
+    *search = FindFirstFileW(join(folder, L"*"), &entry);
+    must(*search != INVALID_HANDLE_VALUE);
     do {
         if (wcscmp(entry.cFileName, L".") && wcscmp(entry.cFileName, L".."))
             visit(folder, entry.cFileName);
-    } while (FindNextFileW(search, &entry));
+    } while (FindNextFileW(*search, &entry));
     must(GetLastError() == ERROR_NO_MORE_FILES);
-    FindClose(search);
+    close_search(search);
 }
 
 /* path, offset -> content */
@@ -73,7 +86,7 @@ void write_files(void)
             CreateFileW(path, GENERIC_WRITE, SHARE_ALL, &permissions, CREATE_ALWAYS, 0, NULL));
         if (GetLastError() == ERROR_ALREADY_EXISTS)
             impose(path, permissions);
-        must(WriteFile(file, content.bytes, content.size, &written, NULL) && CloseHandle(file));
+        must(WriteFile(file, content.bytes, content.size, &written, NULL));
     }
 }
 

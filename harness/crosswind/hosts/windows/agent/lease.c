@@ -23,7 +23,7 @@ void hold_lease(void)
     HANDLE lease = must_open(CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, ROOM,
                                                 L"Global\\crosswind-lease"));
     BOOL taken = GetLastError() == ERROR_ALREADY_EXISTS;
-    char *text = must_open(MapViewOfFile(lease, FILE_MAP_WRITE, 0, 0, ROOM));
+    char *text = hold(MapViewOfFile(lease, FILE_MAP_WRITE, 0, 0, ROOM), UnmapViewOfFile);
     if (taken) {
         give(text, strnlen(text, ROOM));
         return;

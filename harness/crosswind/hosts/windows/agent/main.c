@@ -6,6 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef struct Held {
+    void *thing;
+    void(WINAPI *release)(void *);
+    struct Held *earlier;
+} Held;
+
+static HANDLE heap;
+static Held *held;
+static void *escape[5];
+static DWORD outcome;
+
 static Field *request;
 static size_t fields, taken;
 static BOOL replying;
@@ -33,12 +44,12 @@ void finish(DWORD error)
 
 void fail(DWORD error)
 {
-    wchar_t *reason = L"";
+    wchar_t reason[512] = L"";
     DWORD from = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS;
-    FormatMessageW(from | FORMAT_MESSAGE_ALLOCATE_BUFFER, NULL, error, 0, (void *)&reason, 0, NULL);
-    give_text(reason ? reason : L"");
-    finish(error ? error : ERROR_GEN_FAILURE);
-    ExitProcess(0);
+    FormatMessageW(from, NULL, error, 0, reason, ARRAYSIZE(reason), NULL);
+    give_text(reason);
+    outcome = error ? error : ERROR_GEN_FAILURE;
+    __builtin_longjmp(escape, 1);
 }
 
 void must(BOOL succeeded)
@@ -47,15 +58,25 @@ void must(BOOL succeeded)
         fail(GetLastError());
 }
 
+void *hold(void *thing, void *release)
+{
+    DWORD error = GetLastError();
+    must(thing && thing != INVALID_HANDLE_VALUE);
+    Held *latest = allocate(sizeof *latest);
+    *latest = (Held){thing, release, held};
+    held = latest;
+    SetLastError(error);
+    return thing;
+}
+
 HANDLE must_open(HANDLE handle)
 {
-    must(handle && handle != INVALID_HANDLE_VALUE);
-    return handle;
+    return hold(handle, CloseHandle);
 }
 
 void *allocate(size_t size)
 {
-    void *memory = calloc(size + sizeof(wchar_t), 1);
+    void *memory = HeapAlloc(heap, HEAP_ZERO_MEMORY, size + sizeof(wchar_t));
     if (!memory)
         ExitProcess(1);
     return memory;
@@ -99,14 +120,16 @@ static void receive(void *bytes, DWORD size)
 {
     for (DWORD got; size; size -= got, bytes = (char *)bytes + got)
         if (!ReadFile(GetStdHandle(STD_INPUT_HANDLE), bytes, min(size, 32768), &got, NULL) || !got)
-            fail(ERROR_HANDLE_EOF);
+            ExitProcess(0);
 }
 
 /* Nothing is done until all of the request is here, so a cut connection does nothing by half. */
 static void receive_request(void)
 {
+    fields = taken = 0;
     for (DWORD size; receive(&size, sizeof size), size != END; fields++) {
-        must((request = realloc(request, (fields + 1) * sizeof *request)) != NULL);
+        if (!(request = realloc(request, (fields + 1) * sizeof *request)))
+            ExitProcess(1);
         request[fields] = (Field){allocate(size), size};
         receive(request[fields].bytes, size);
     }
@@ -186,18 +209,28 @@ static const struct {
     {"delete-service", delete_service},
 };
 
+static void serve(void)
+{
+    const char *name = take().bytes;
+    for (size_t i = 0; i < ARRAYSIZE(OPERATIONS); i++)
+        if (strcmp(name, OPERATIONS[i].name) == 0)
+            return OPERATIONS[i].serve();
+    fail(ERROR_INVALID_FUNCTION);
+}
+
 int main(void)
 {
     /* A missing DLL must be an exit status, not a dialog box that nobody can see. */
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
-    receive_request();
-    const char *name = take().bytes;
-    for (size_t i = 0; i < ARRAYSIZE(OPERATIONS); i++) {
-        if (strcmp(name, OPERATIONS[i].name) == 0) {
-            OPERATIONS[i].serve();
-            finish(0);
-            return 0;
-        }
+    for (;;) {
+        heap = HeapCreate(0, 0, 0);
+        outcome = replying = 0;
+        receive_request();
+        if (!__builtin_setjmp(escape))
+            serve();
+        for (; held; held = held->earlier)
+            held->release(held->thing);
+        finish(outcome);
+        HeapDestroy(heap);
     }
-    fail(ERROR_INVALID_FUNCTION);
 }

@@ -131,8 +131,10 @@ void resolve_name(void)
 {
     ADDRINFOW *found;
     start_winsock();
-    if (!GetAddrInfoW(take_text(), NULL, &(ADDRINFOW){.ai_family = AF_INET}, &found))
+    if (!GetAddrInfoW(take_text(), NULL, &(ADDRINFOW){.ai_family = AF_INET}, &found)) {
+        hold(found, FreeAddrInfoW);
         give_address(((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr);
+    }
 }
 
 /* address -> name, or nothing */

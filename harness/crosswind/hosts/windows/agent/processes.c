@@ -23,7 +23,7 @@ static void reach_other_accounts(void)
     TOKEN_PRIVILEGES debug = {1, {{.Attributes = SE_PRIVILEGE_ENABLED}}};
     if (OpenProcessToken(GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES, &token) &&
         LookupPrivilegeValueW(NULL, L"SeDebugPrivilege", &debug.Privileges[0].Luid))
-        AdjustTokenPrivileges(token, FALSE, &debug, 0, NULL, NULL);
+        AdjustTokenPrivileges(must_open(token), FALSE, &debug, 0, NULL, NULL);
 }
 
 static const wchar_t *command_line(HANDLE process)
@@ -67,7 +67,7 @@ static BOOL is_frozen(const Entry *entry)
     const SYSTEM_THREADS *first = (const void *)(entry + 1);
     DWORD id = entry->NumberOfThreads ? HandleToULong(first->ClientId.UniqueThread) : 0;
     HANDLE thread = OpenThread(THREAD_QUERY_INFORMATION, FALSE, id);
-    if (thread)
+    if (thread && must_open(thread))
         NtQueryInformationThread(thread, THREAD_SUSPEND_COUNT, &count, sizeof count, NULL);
     return count > 0;
 }
@@ -86,7 +86,7 @@ void list_processes(void)
         DWORD pid = HandleToULong(entry->UniqueProcessId), size = ARRAYSIZE(program);
         HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ | SYNCHRONIZE,
                                      FALSE, pid);
-        if (!process || has_ended(process) ||
+        if (!process || has_ended(must_open(process)) ||
             !QueryFullProcessImageNameW(process, 0, program, &size))
             continue;
         GetLongPathNameW(program, program, ARRAYSIZE(program));
@@ -110,7 +110,7 @@ void signal_process(void)
     DWORD access = PROCESS_TERMINATE | PROCESS_SUSPEND_RESUME | PROCESS_QUERY_INFORMATION;
     HANDLE process = OpenProcess(access | SYNCHRONIZE, FALSE, pid);
     must(process || GetLastError() == ERROR_INVALID_PARAMETER);
-    if (!process || has_ended(process) || birth_of(process) != born)
+    if (!process || has_ended(must_open(process)) || birth_of(process) != born)
         fail(ERROR_NOT_FOUND);
 
     if (strcmp(signal, "KILL") == 0) {

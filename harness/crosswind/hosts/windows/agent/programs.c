@@ -18,13 +18,27 @@ static HANDLE temporary_file(void)
     return open_stream(path, GENERIC_READ | GENERIC_WRITE, CREATE_ALWAYS, flags);
 }
 
+typedef struct {
+    wchar_t *name, *value;
+} Variable;
+
+static void WINAPI put_back(Variable *variable)
+{
+    SetEnvironmentVariableW(variable->name, variable->value);
+}
+
 /* command line, folder, (variable, value)... */
 static PROCESS_INFORMATION start(HANDLE out, HANDLE err, DWORD flags)
 {
     wchar_t *command = take_text(), *folder = take_text();
     while (more()) {
-        wchar_t *name = take_text();
-        must(SetEnvironmentVariableW(name, take_text()));
+        Variable *found = allocate(sizeof *found);
+        found->name = take_text();
+        DWORD size = GetEnvironmentVariableW(found->name, NULL, 0);
+        found->value = size ? allocate(size * sizeof(wchar_t)) : NULL;
+        GetEnvironmentVariableW(found->name, found->value, size);
+        hold(found, put_back);
+        must(SetEnvironmentVariableW(found->name, take_text()));
     }
 
     /* Only these are handed down. With one of sshd's pipes, a daemon would hold the session. */
@@ -44,6 +58,8 @@ static PROCESS_INFORMATION start(HANDLE out, HANDLE err, DWORD flags)
     flags |= EXTENDED_STARTUPINFO_PRESENT | CREATE_NO_WINDOW;
     must(CreateProcessW(NULL, command, NULL, NULL, TRUE, flags, NULL, *folder ? folder : NULL,
                         &startup.StartupInfo, &child));
+    must_open(child.hProcess);
+    must_open(child.hThread);
     return child;
 }
 

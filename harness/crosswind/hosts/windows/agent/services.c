@@ -3,20 +3,25 @@
 
 #include <wchar.h>
 
+static SC_HANDLE held(SC_HANDLE handle)
+{
+    return hold(handle, CloseServiceHandle);
+}
+
 static SC_HANDLE open_service(const wchar_t *name, DWORD access)
 {
-    SC_HANDLE all = must_open(OpenSCManagerW(NULL, NULL, SC_MANAGER_CONNECT));
-    return must_open(OpenServiceW(all, name, access));
+    SC_HANDLE all = held(OpenSCManagerW(NULL, NULL, SC_MANAGER_CONNECT));
+    return held(OpenServiceW(all, name, access));
 }
 
 /* name, command line. It runs as Local System, and only when it is asked to. */
 void create_service(void)
 {
     wchar_t *name = take_text(), *command = take_text();
-    SC_HANDLE all = must_open(OpenSCManagerW(NULL, NULL, SC_MANAGER_CREATE_SERVICE));
-    must_open(CreateServiceW(all, name, name, SERVICE_QUERY_STATUS, SERVICE_WIN32_OWN_PROCESS,
-                             SERVICE_DEMAND_START, SERVICE_ERROR_NORMAL, command, NULL, NULL, NULL,
-                             NULL, NULL));
+    SC_HANDLE all = held(OpenSCManagerW(NULL, NULL, SC_MANAGER_CREATE_SERVICE));
+    held(CreateServiceW(all, name, name, SERVICE_QUERY_STATUS, SERVICE_WIN32_OWN_PROCESS,
+                        SERVICE_DEMAND_START, SERVICE_ERROR_NORMAL, command, NULL, NULL, NULL,
+                        NULL, NULL));
 }
 
 /* name, a REG_MULTI_SZ of NAME=VALUE */
@@ -71,5 +76,4 @@ void delete_service(void)
 {
     SC_HANDLE service = open_service(take_text(), DELETE);
     must(DeleteService(service) || GetLastError() == ERROR_SERVICE_MARKED_FOR_DELETE);
-    CloseServiceHandle(service);
 }
