@@ -50,9 +50,9 @@ class NameFaults(Ledger):
     def dns_failing(self, host: Node | None = None, *, seen_by: Viewers = None) -> Fault:
         """Look-ups of one host, or of all, end in a temporary failure."""
         hosts = [host] if host else self.lab.nodes
-        # A resolver tries the bare name last, and "no such name" for that would be final.
-        keys = [key for each in hosts for key in (each.fqdn, each.name, each.address)]
-        records = dict.fromkeys(keys, NoAnswer.FAILING)
+        # A resolver tries each name bare and in the search domain, and the last answer counts.
+        names = [name for each in hosts for name in (each.name, each.fqdn, f"{each.fqdn}.{DOMAIN}")]
+        records = dict.fromkeys([*names, *(each.address for each in hosts)], NoAnswer.FAILING)
         words = f"DNS fails for {host or 'every host'}"
         return self._override("dns_failing", host, words, records, seen_by)
 
