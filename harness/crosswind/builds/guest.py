@@ -54,8 +54,6 @@ class ShippedGuest:
     kernel: Path
     initramfs: Path
     account: Account
-    #: Changes whenever the guest does.
-    identity: str
 
 
 @dataclass(frozen=True)
@@ -85,9 +83,7 @@ def prepare_guest(cache: Cache, progress: Progress) -> ShippedGuest:
         on_wait=lambda: progress("i686 guest: another process builds it"),
     )
     account = Account(user="root", key=entry.folder / "key", host_key=entry.facts["host_key"])
-    return ShippedGuest(
-        entry.folder / "kernel", entry.folder / "initramfs", account, entry.folder.name
-    )
+    return ShippedGuest(entry.folder / "kernel", entry.folder / "initramfs", account)
 
 
 def _find(packages: Path, pattern: str) -> Path:

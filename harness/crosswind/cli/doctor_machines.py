@@ -1,5 +1,6 @@
 """What `crosswind doctor` finds out about VMs and attached Linux machines. It changes nothing."""
 
+import time
 from contextlib import closing
 
 from crosswind.builds.programs import require
@@ -25,7 +26,9 @@ else
     [ -c /dev/net/tun ] || { echo 'no /dev/net/tun there; run `modprobe tun`' >&2; exit 1; }
 fi
 unshare --net --pid --mount --uts --ipc --fork uname -srm
+date +%s
 """
+_CLOCK_TOLERANCE = 2
 
 
 def examine_qemu(platform: Platform) -> str:
@@ -44,7 +47,11 @@ def examine_machine(label: str, machine: Machine) -> str:
     link = machine.link.machine_interface if machine.link else ""
     line = as_root(machine.user, ["sh", "-ec", _EXAMINE, "sh", PATH, link, "python3", *NEEDS])
     with closing(SshConnection(label, machine.address, machine)) as ssh:
+        asked = time.time()
         status, out, err = ssh.execute(line)
     if status != 0:
         raise HarnessError(" ".join(err.decode(errors="replace").split()))
-    return out.decode(errors="replace").strip()
+    *_, kernel, clock = out.decode(errors="replace").splitlines()
+    if (error := max(asked - 1 - int(clock), int(clock) - time.time())) > _CLOCK_TOLERANCE:
+        raise HarnessError(f"its clock is {error:.0f} s off this machine's; run NTP on both")
+    return kernel

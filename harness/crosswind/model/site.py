@@ -113,7 +113,7 @@ class Machine(Guest):
     #: Leave the unpacked build in `folder`, so that the next lab need not send it.
     keep_build: bool = False
     #: How long a lab waits while another has the machine's lease.
-    wait_seconds: int = Field(default=240, ge=0)
+    wait_seconds: int = Field(default=600, ge=0)
 
     @model_validator(mode="after")
     def _check_way_in(self) -> Self:

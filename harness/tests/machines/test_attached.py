@@ -1,6 +1,8 @@
 """An attached Linux machine: a real sshd in namespaces, behind a router of its own."""
 
+import ast
 import contextlib
+import inspect
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from crosswind.builds.cache import Cache
-from crosswind.hosts.attached import session
+from crosswind.hosts.attached import keeper, session
 from crosswind.hosts.attached.host import attach
 from crosswind.hosts.ssh import Interrupted
 from crosswind.model.errors import HarnessError, Unavailable
@@ -126,6 +128,10 @@ def test_a_machine_that_loses_touch_clears_up_by_itself(premises, join, monkeypa
     premises.router.ip(["link set left up"])
     with pytest.raises(HarnessError, match="the host is gone"):
         host.check("true")
+
+
+def test_the_keeper_has_no_syntax_newer_than_python_3_6():
+    assert ast.parse(inspect.getsource(keeper), feature_version=(3, 6)).body
 
 
 def test_an_unreachable_machine_is_an_error_at_once(premises, join):

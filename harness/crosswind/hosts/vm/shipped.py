@@ -54,8 +54,10 @@ def prepare_snapshot(disks: BuildDisks, cache: Cache, progress: Progress) -> Pat
             _save_memory(vm.qemu, folder / "memory")
         return {"qemu": version, "bytes": str((folder / "memory").stat().st_size)}
 
+    hardware = _argv(guest, BuildDisks(Path(), Path()), None)
+    sizes = [str(disk.stat().st_size) for disk in (disks.root, disks.home)]
     entry = cache.get(
-        f"snapshot-{digest(guest.identity, version, qemu.accelerator(), *_HARDWARE)[:16]}",
+        f"snapshot-{digest(version, qemu.accelerator(), *hardware, *sizes)[:16]}",
         make,
         needs=["memory"],
         on_wait=lambda: progress("i686 guest: another process takes its snapshot"),
