@@ -64,8 +64,9 @@ class Strike:
         try:
             if blow.nth or kills:
                 while not fault.hits():
+                    # The last moment at which it is known not to have hit.
+                    self._began = time.time()
                     yield
-                self._began = time.time()
             if kills:
                 # The stall holds the step back, so the daemon dies exactly there.
                 self.hits = int(bool(self._on_daemon(self._faults.kill)))

@@ -8,8 +8,12 @@ from collections.abc import Iterator
 from crosswind.chaos.story import Breach, Hit, Run, Story, generalised
 from crosswind.model.history import Event
 
-#: A start is under way for some seconds before its first heartbeat, and a signal takes a moment.
-_LEAD = 20
+#: Finds the lines and events that tell of it.
+LEASE_EXPIRED = r"(?i:lease.*expired|expired.*lease)"
+
+#: A start is under way for some seconds before its first heartbeat.
+_LEAD = 8
+_GIVING_UP = ("Evicted", "ShadowException", "ReconnectFailed")
 #: Two heartbeats this close may be one copy's last and the next one's first.
 _OVERLAP = 0.5
 _ROUTINE = ("ImageSize", "FileTransfer", "Other", "Submitted", "Executing")
@@ -92,8 +96,11 @@ def none_held(story: Story) -> Iterator[Breach]:
 
 
 def _may_restart(story: Story, job: str, old: Run, new: Run) -> bool:
+    """Only what came before the run was given up can have cost it."""
     submit = story.jobs[job]
-    hits = story.hits_during(old.started - _LEAD, new.started)
+    ends = [each.time for each in story.events(job, *_GIVING_UP) if each.time > old.started]
+    given_up = min([new.started, *ends])
+    hits = story.hits_during(old.started - _LEAD, given_up)
 
     def costs_the_run(hit: Hit) -> bool:
         vacated = hit.blow.kind == "vacate" and hit.blow.host == old.host
@@ -101,8 +108,7 @@ def _may_restart(story: Story, job: str, old: Run, new: Run) -> bool:
         return vacated or lost
 
     def parts_them(hit: Hit) -> bool:
-        ends = {hit.blow.host, hit.blow.peer} - {""}
-        return bool(ends & {submit, old.host})
+        return bool({hit.blow.host, hit.blow.peer} & {submit, old.host})
 
     def spoils_output(hit: Hit) -> bool:
         blow = hit.blow
@@ -112,17 +118,16 @@ def _may_restart(story: Story, job: str, old: Run, new: Run) -> bool:
 
     return (
         any(map(costs_the_run, hits))
-        or (_lease_expired(story, job, old, new) and any(map(parts_them, hits)))
+        or (_lease_expired(story, job, old, given_up) and any(map(parts_them, hits)))
         or (old.finished and any(map(spoils_output, hits)))
     )
 
 
-def _lease_expired(story: Story, job: str, old: Run, new: Run) -> bool:
-    said = [each for each in story.of("remark") if each.host == old.host]
-    texts = [each.text for each in said if old.started <= each.time <= new.started]
-    failures = story.events(job, "ReconnectFailed")
-    texts += [each.detail["text"] for each in failures if old.started <= each.time <= new.started]
-    return any(re.search(r"(?i)lease.*expired|expired.*lease", text) for text in texts)
+def _lease_expired(story: Story, job: str, run: Run, by: float) -> bool:
+    """On either side. The execute side's remark may be about another of the host's jobs."""
+    said = [(each.time, each.text) for each in story.of("remark") if each.host == run.host]
+    said += [(each.time, each.detail["text"]) for each in story.events(job, "ReconnectFailed")]
+    return any(run.started <= time <= by and re.search(LEASE_EXPIRED, text) for time, text in said)
 
 
 def _telling(story: Story, job: str, start: float, end: float) -> list[Event]:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from crosswind.chaos.blows import Strike
+from crosswind.chaos.job_invariants import LEASE_EXPIRED
 from crosswind.chaos.plan import Batch, Blow, Plan
 from crosswind.chaos.pool_invariants import unrest
 from crosswind.chaos.survey import slots_of, survey
@@ -26,7 +27,7 @@ _PROGRESS_INTERVAL = 20
 #: Jobs do not wait for ever on faults whose moment does not come.
 _LONGEST_HOLD = 90
 #: Lines that explain a restart, or that tell one failure from another.
-_REMARKS = r"(?i:lease.*expired|expired.*lease)|^ERROR \"|File transfer failed|Failed to upload"
+_REMARKS = rf"{LEASE_EXPIRED}|^ERROR \"|^File transfer failed"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Submits a plan's jobs and notes what became of them."""
 
 import hashlib
+import itertools
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
@@ -102,9 +103,11 @@ class Workload:
     def _wrong(self, job: Job, ending: str) -> list[str]:
         returned = job.submission.read(f"output.{job.key}")
         digest = None if returned is None else hashlib.sha256(returned).hexdigest()
+        lines = job.stdout().splitlines()
         right = {
             "exit code": f"(return value {self._batches[job.submission].exit_code})" in ending,
-            "standard output": job.stdout().rstrip().endswith(f"finished={job.key}"),
+            "standard output": lines[-1:] == [f"finished={job.key}"],
+            "count of a line of output": all(a != b for a, b in itertools.pairwise(lines)),
             "output file": digest == job.submission.input_sha256,
         }
         return [what for what, is_right in right.items() if not is_right]

@@ -47,7 +47,7 @@ class Transition:
         (state, activity), (new_state, new_activity) = self.old.split("/"), self.new.split("/")
         if state == new_state:
             return new_activity in _ACTIVITIES.get(activity, ())
-        # A claim whose acceptance cannot be sent is undone at once: abort_accept_claim.
+        # A claim whose acceptance cannot be sent is undone at once: accept_request_claim.
         if (self.old, new_state) == ("Claimed/Idle", "Owner"):
             return True
         return new_state in _STATES.get(state, set()) | _ENDS

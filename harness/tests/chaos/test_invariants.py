@@ -49,6 +49,10 @@ BROKEN = [
     (RESTARTED, history(FIRST_RUN, blow(210, 210, "kill", "cm", daemon="collector"))),
     (RESTARTED, history(FIRST_RUN, blow(210, 215, "partition", "submit", peer="worker"))),
     ("needless restart of a running job after ReconnectFailed", history(FIRST_RUN, EXPIRED)),
+    (
+        "needless restart of a running job after Evicted",
+        history(FIRST_RUN, job(221, "Evicted"), blow(230, 230, "vacate", "worker")),
+    ),
     ("job held with Code 13 Subcode 2", history(job(200, "Held", "No. Code 13 Subcode 2"))),
     ("idle claim outlived its lease", history(*IDLE_CLAIM)),
     (
