@@ -96,16 +96,17 @@ def none_held(story: Story) -> Iterator[Breach]:
 
 
 def _may_restart(story: Story, job: str, old: Run, new: Run) -> bool:
-    """Only what came before the run was given up can have cost it."""
+    """A fault excuses a run only if it came before that run was given up, and costs only one."""
     submit = story.jobs[job]
-    ends = [each.time for each in story.events(job, *_GIVING_UP) if each.time > old.started]
-    given_up = min([new.started, *ends])
+    ends = [each.time for each in story.events(job, *_GIVING_UP)]
+    given_up = min([new.started, *(time for time in ends if time > old.started)])
+    requeued = max([0.0, *(time for time in ends if time <= old.started)])
     hits = story.hits_during(old.started - _LEAD, given_up)
 
     def costs_the_run(hit: Hit) -> bool:
         vacated = hit.blow.kind == "vacate" and hit.blow.host == old.host
         lost = hit.ends(old.host, "startd", "starter") or hit.ends(submit, "shadow")
-        return vacated or lost
+        return (vacated or lost) and hit.began > requeued
 
     def parts_them(hit: Hit) -> bool:
         return bool({hit.blow.host, hit.blow.peer} & {submit, old.host})

@@ -53,6 +53,7 @@ BROKEN = [
         "needless restart of a running job after Evicted",
         history(FIRST_RUN, job(221, "Evicted"), blow(230, 230, "vacate", "worker")),
     ),
+    (RESTARTED, history(blow(195, 197, "vacate", "worker"), job(196, "Evicted"), FIRST_RUN)),
     ("job held with Code 13 Subcode 2", history(job(200, "Held", "No. Code 13 Subcode 2"))),
     ("idle claim outlived its lease", history(*IDLE_CLAIM)),
     (
