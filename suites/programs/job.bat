@@ -10,8 +10,7 @@ del started.tmp
 set "heartbeat=%jobs%\%key%.run.%started%"
 
 "%probe%" beat "%heartbeat%" %started% run
-echo machine=%PROCESSOR_ARCHITECTURE%
-echo user=%USERNAME%
+"%probe%" identify
 
 :wait
 if exist "%jobs%\%key%.finish" goto finish

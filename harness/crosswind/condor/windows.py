@@ -1,5 +1,6 @@
 """HTCondor on Windows, as a service."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,14 @@ class WindowsDialect(Dialect):
         super().__init__(host, build)
         self._probe = probe
 
+    @cached_property
+    def _home(self) -> str:
+        return self.host.plain_path(self.host.home)
+
+    @cached_property
+    def _scratch(self) -> str:
+        return self.host.plain_path(self.host.scratch)
+
     @property
     def environment(self) -> dict[str, str]:
         # The variable outranks the registry, which may name an installed HTCondor's file.
@@ -43,7 +52,6 @@ class WindowsDialect(Dialect):
         # Local System runs the hooks in here, so no other account may write to it.
         host.make_folders(f"{host.scratch}/programs")
         host.write(f"{host.scratch}/programs/probe.exe", self._probe.read_bytes())
-        self._home, self._scratch = host.plain_path(home), host.plain_path(host.scratch)
         self._beside_another = release.has_own_htcondor(host)
         self._release = release.install(host, self.build)
         self.service.set_environment(self.environment)

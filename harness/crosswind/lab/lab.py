@@ -105,7 +105,7 @@ class Lab:
         return self.settings.runtimes.dialect(host, build)
 
     def _prepare(self, node: Node) -> None:
-        placement, scratch = node.placement, node.host.scratch
+        placement, scratch = node.placement, node.dialect.in_config(node.host.scratch)
         flock_to = self.topology.pools[placement.pool].flock_to
         node.prepare(
             config.lab_knobs(placement, self.placements, flock_to, node.version, scratch),

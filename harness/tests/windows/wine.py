@@ -131,10 +131,13 @@ class WineMachine:
         )
         return self.folder / "site.toml"
 
-    def crosswind(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        """Runs the command on the controller."""
+    def command(self, *arguments: object) -> list[str]:
+        """Runs `crosswind` on the controller."""
         program = Path(sys.executable).with_name("crosswind")
-        argv = [*self.controller.enter("net"), program, *map(str, arguments)]
+        return [*self.controller.enter("net"), *map(str, (program, *arguments))]
+
+    def crosswind(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+        argv = self.command(*arguments)
         return subprocess.run(argv, capture_output=True, text=True, timeout=900, cwd=self.folder)
 
     def replace_network_commands(self) -> None:
@@ -152,6 +155,7 @@ class WineMachine:
             "resolver": (self.folder / "resolv.conf").read_text(),
             "firewall rule": (self.folder / "firewall").exists(),
             "drive": sorted(each.name for each in self.on_disk("C:").iterdir()),
+            "folder": sorted(each.name for each in self.on_disk(FOLDER).glob("*")),
             "profile": sorted(each.name for each in self.on_disk("C:/users/root").iterdir()),
             "programs": sorted(each for each in self.running() if "cros" in each.lower()[:12]),
         }

@@ -6,6 +6,7 @@ shell ever sees is its name.
 """
 
 import contextlib
+import re
 import secrets
 import struct
 import threading
@@ -26,6 +27,7 @@ _END = 0xFFFFFFFF
 _NUMBER = struct.Struct("<I")
 #: sshd allows ten sessions on a connection.
 _PROCESSES = 6
+_FRESH_SECONDS = 300
 _TRANSPORT_ERRORS = (paramiko.SSHException, EOFError, OSError)
 
 Field = str | int | bytes
@@ -104,7 +106,9 @@ class Agent:
         # Two runs may be on one machine, if only for as long as one takes to see the lease.
         self._file = f"crosswind-agent-{secrets.token_hex(4)}.exe"
         try:
-            connection.upload(program, self._file, limit=DEADLINE)
+            with connection.sftp("sending the agent") as files:
+                #: By the machine's clock.
+                self._sent = files.put(str(program), self._file).st_mtime or 0
         except (FileNotFoundError, PermissionError) as error:
             raise HarnessError(
                 f"{self.name}: cannot write to the account's profile folder: {error.strerror}"
@@ -182,6 +186,16 @@ class Agent:
 
     def describe(self) -> System:
         return System(*map(int, self.ask("describe")))
+
+    def remove_others(self) -> None:
+        """Removes the agents that dead runs left. For the holder of the lease."""
+        with self.connection.sftp("tidying up") as files:
+            for name in files.listdir():
+                if name != self._file and re.fullmatch(r"crosswind-agent-\w{8}\.exe", name):
+                    # Another run may have just sent its own, to ask for the lease.
+                    with contextlib.suppress(OSError):
+                        if (files.stat(name).st_mtime or 0) < self._sent - _FRESH_SECONDS:
+                            files.remove(name)
 
     def remove(self) -> None:
         """Windows removes no program while it runs."""

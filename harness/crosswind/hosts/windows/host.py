@@ -213,11 +213,18 @@ class WindowsHost(Host):
         return True
 
     def kill_all(self) -> None:
-        """Parents first, so that none starts again what was just ended."""
+        """All are frozen first. A child born between a look and a kill would be nobody's."""
+        frozen: set[Identity] = set()
         for _ in ticks(60):
             if not (left := self._ours()):
                 return
-            for each in sorted(left, key=lambda each: each.born):
+            running = [each for each in left if each.identity not in frozen]
+            for each in running:
+                # One that is on its way out cannot be frozen, and need not be.
+                with contextlib.suppress(Refused):
+                    self._signal(each, "STOP")
+                frozen.add(each.identity)
+            for each in () if running else left:
                 self._signal(each, "KILL")
         raise HarnessError(f"{self.name}: cannot end {', '.join(e.process.name for e in left)}")
 

@@ -55,6 +55,7 @@ def borrow(
                 )
             _clear(host, machine)
 
+        agent.remove_others()
         _clear(host, machine)
         if not host.exists(host.folder):
             host.make_folders(host.folder)

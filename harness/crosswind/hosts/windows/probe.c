@@ -84,6 +84,13 @@ int wmain(int argc, wchar_t **argv)
 #define IS(mode, needed) (argc >= 2 + needed && wcscmp(argv[1], L##mode) == 0)
     if (IS("now", 0)) {
         printf("%.6f\n", now());
+    } else if (IS("identify", 0)) {
+        /* A job's environment need not have USERNAME or PROCESSOR_ARCHITECTURE. */
+        SYSTEM_INFO system;
+        GetNativeSystemInfo(&system);
+        GetUserNameW(text, &(DWORD){ARRAYSIZE(text)});
+        BOOL amd64 = system.wProcessorArchitecture == PROCESSOR_ARCHITECTURE_AMD64;
+        printf("machine=%s\nuser=%ls\n", amd64 ? "AMD64" : "other", text);
     } else if (IS("sleep", 1)) {
         Sleep(_wtof(words[0]) * 1000);
     } else if (IS("beat", 3)) {
