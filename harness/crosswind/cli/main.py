@@ -75,6 +75,17 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("new", metavar="NEW_DIR")
     compare.add_argument("--markdown", action="store_true", help="print it as Markdown")
 
+    diagnose = command("diagnose", "name the cause of a failure from daemon logs")
+    diagnose.add_argument(
+        "folder", metavar="DIR", help="a run, DIR/HOST/SchedLog, or flat; or a file"
+    )
+    diagnose.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+    report = command("report", "write a run's HTML, Markdown, JUnit and Allure files again")
+    report.add_argument("folder", metavar="DIR")
+    report.add_argument("--allure", action="store_true", help="also render allure.html")
+    report.add_argument("--history", metavar="OLD_DIR", help="render it with this run's history")
+
     merge = command("merge", "join the shards of a run, and give its verdict")
     merge.add_argument("folders", nargs="+", metavar="DIR", help="each shard's --out folder")
     merge.add_argument("--out", required=True, metavar="DIR", help="where the whole run goes")

@@ -76,6 +76,33 @@ class TrialRecord(Record):
     observation: bool = False
 
 
+class QuotedLine(Record):
+    file: str
+    line: int
+    text: str
+
+
+class Finding(Record):
+    """A cause that daemon logs show."""
+
+    cause: str
+    summary: str
+    #: What to look at next.
+    check: str
+    host: str = ""
+    count: int = 1
+    #: Of a connection that failed: the calling host, and the address and port that it called.
+    source: str | None = None
+    target: str | None = None
+    port: int | None = None
+    lines: list[QuotedLine] = []
+
+    def as_text(self) -> str:
+        quotes = [f"    {each.file}:{each.line}: {each.text}" for each in self.lines]
+        times = f", {self.count} times" if self.count > 1 else ""
+        return "\n".join([f"{self.summary} [{self.cause}{times}]", *quotes, f"  {self.check}"])
+
+
 class Result(Record):
     """One test's outcome for one requirement on one platform."""
 
@@ -103,6 +130,7 @@ class Result(Record):
     #: Seconds since the epoch.
     started: float = 0.0
     traceback: str = ""
+    diagnosis: list[Finding] = []
 
 
 class RequirementRecord(Record):
@@ -138,6 +166,8 @@ class Run(Record):
     #: Of what `--config` gave. Empty without it.
     config_sha256: str = ""
     shard: ShardRecord | None = None
+    #: Those that chose the builds, the hosts and their configuration.
+    options: list[str] = []
     builds: list[BuildRecord]
     timers: list[TimerRecord] = []
     #: Why the run is incomplete, where no single result says it.

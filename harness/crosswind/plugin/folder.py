@@ -17,6 +17,8 @@ _OURS = (
     "allure-results",
     "evidence",
     "report.html",
+    "allure.html",
+    "allure-history",
     "summary.md",
     "baseline",
     "comparison.md",

@@ -22,7 +22,12 @@ from crosswind.plugin.baseline import BaselineJudge, run_baseline
 from crosswind.plugin.choices import Choices, progress, run_choices
 from crosswind.plugin.folder import default_folder
 from crosswind.plugin.markers import MARKERS
-from crosswind.plugin.options import add_lab_options, add_replay_options, add_run_options
+from crosswind.plugin.options import (
+    add_lab_options,
+    add_replay_options,
+    add_run_options,
+    lab_arguments,
+)
 from crosswind.plugin.planning import Planner, RollSender
 from crosswind.plugin.recording import Recorder
 from crosswind.plugin.running import Runner
@@ -78,6 +83,7 @@ def _configure(config: pytest.Config) -> None:
         recorder = Recorder(choices, scope, planner, out, strict_known=options.strict_known)
         asked = options.crosswind_run or options.profile or options.build or options.out
         asked = asked or options.baseline or options.config
+        recorder.options = lab_arguments(options)
         recorder.expected = bool(asked or not scope.selection)
         if asked and not options.collectonly:
             _prepare(choices, recorder)

@@ -36,6 +36,15 @@ def add_lab_options(add: Add) -> None:
     )
 
 
+def lab_arguments(options: Any) -> list[str]:
+    """The lab options that were given, as they could be typed again."""
+    flags: list[str] = []
+    add_lab_options(lambda flag, **_: flags.append(flag))
+    given = {flag: getattr(options, flag[2:].replace("-", "_")) for flag in flags}
+    lists = {flag: value if isinstance(value, list) else [value] for flag, value in given.items()}
+    return [f"{flag}={value}" for flag, values in lists.items() for value in values if value]
+
+
 def add_run_options(add: Add) -> None:
     add(
         "--profile",

@@ -33,6 +33,8 @@ class Recorder:
         self, choices: Choices, scope: Scope, planner: Planner, out: Path, *, strict_known: bool
     ) -> None:
         self.expected = False
+        #: For the record, so that a report can say how to repeat a test.
+        self.options: list[str] = []
         self._choices = choices
         self._scope = scope
         self._planner = planner
@@ -167,6 +169,7 @@ class Recorder:
             config_sha256=settings.site_config.sha256,
             shard=choices.shard.record(self._roll) if choices.shard else None,
             builds=sorted({(b.name, b.platform): b for b in builds}.values(), key=lambda b: b.name),
+            options=self.options,
             timers=timer_records(),
             problems=problems,
             fixed=no_longer,

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from crosswind.condor.redaction import redact
+from crosswind.diagnose.diagnosis import diagnose
 from crosswind.lab.evidence import collect_evidence
 from crosswind.model.errors import HarnessError, NotApplicable, Unavailable
 from crosswind.model.results import Result
@@ -109,6 +110,9 @@ class Runner:
             fields["evidence"] = plan.evidence_folder
             collect_evidence(lab, self._out / fields["evidence"])
             report.sections.append(("evidence", str(self._out / fields["evidence"])))
+            if error is not None:
+                fields["diagnosis"] = found = diagnose(self._out / fields["evidence"]).findings[:5]
+                report.sections += [("diagnosis", finding.as_text()) for finding in found[:2]]
         seconds = round(time.time() - started, 2)
         return results_of(plan, error, self._choices, started=started, seconds=seconds, **fields)
 

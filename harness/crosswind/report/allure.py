@@ -1,31 +1,105 @@
 """`allure-results/`, for the Allure program to render."""
 
 import hashlib
+import html
+import json
 import uuid
 from pathlib import Path
+from urllib.parse import quote
 
 from allure_commons import model2
 from allure_commons.logger import AllureFileLogger
 
-from crosswind.model.results import Run
+from crosswind.model.results import Result, Run
+from crosswind.report import story
+from crosswind.report.summary import label
 
-_STATUS = {"passed": "passed", "failed": "failed", "error": "broken"}
+RESULTS = "allure-results"
+
+_MAX_STEPS = 100
+#: Each category takes the results whose message begins with its label.
+_CATEGORIES = {
+    "failed": ("HTCondor failed a requirement", "failed"),
+    "error": ("Crosswind's own error", "broken"),
+    "missing": ("Required, and not run", "broken"),
+    "known": ("Known HTCondor issue", "skipped"),
+    "changed": ("An observed behaviour changed", "skipped"),
+    "not run": ("Does not apply", "skipped"),
+}
+
+
+def _milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def _step(name: str, at: float, status: str = "passed") -> model2.TestStepResult:
+    moment = _milliseconds(at)
+    return model2.TestStepResult(name=name, status=status, start=moment, stop=moment)
+
+
+def _steps(result: Result, evidence: Path | None) -> list[model2.TestStepResult]:
+    """A test that kept no history still has its faults."""
+    if not (moments := story.moments(evidence) if evidence else []):
+        return [_step(f"{f.description}: {f.hits} hit(s)", result.started) for f in result.faults]
+    return [_step(f"{m.event.host}: {m.event.text}", m.event.time) for m in moments[-_MAX_STEPS:]]
+
+
+def _attachments(result: Result, evidence: Path | None, out: Path) -> list[model2.Attachment]:
+    texts = {"diagnosis": "\n\n".join(finding.as_text() for finding in result.diagnosis)}
+    for path in story.log_files(evidence) if evidence else ():
+        texts[f"{path.parent.name}/{path.name}"] = story.log_tail(path)
+    attachments = []
+    for name, text in texts.items():
+        if text:
+            source = f"{hashlib.sha256(text.encode()).hexdigest()[:32]}-attachment.txt"
+            (out / source).write_text(text, encoding="utf-8")
+            attachments.append(model2.Attachment(name=name, source=source, type="text/plain"))
+    return attachments
+
+
+def _test(run: Run, result: Result, folder: Path) -> model2.TestResult:
+    kind = "missing" if result.outcome == "not-run" and result.required else label(result)
+    status = _CATEGORIES[kind][1] if kind in _CATEGORIES else "passed"
+    message = ": ".join(filter(None, (kind, result.reference, result.message)))
+    evidence = story.evidence_folder(result, folder)
+    identity = f"{result.requirement} {result.platform} {result.test}"
+    row = run.requirements.get(result.requirement)
+    about = [row.text, f"Source: {row.source}"] if row else []
+    about += [f"To repeat it: {story.repeat_command(run, result)}"] if result.test else []
+    started = result.started or run.started
+    area = result.requirement.partition("-")[0]
+    labels = {"parentSuite": area, "suite": result.requirement, "epic": result.platform}
+    parameters = {"platform": result.platform, "runtime": result.runtime}
+    closing = [] if status == "passed" else [_step(message[:200], started + result.seconds, status)]
+    return model2.TestResult(
+        uuid=str(uuid.uuid4()),
+        historyId=hashlib.sha256(identity.encode()).hexdigest(),
+        name=f"{result.requirement} {result.test.rpartition('::')[2] or result.platform}",
+        fullName=identity,
+        descriptionHtml="".join(f"<p>{html.escape(each)}</p>" for each in about),
+        status=status,
+        statusDetails=model2.StatusDetails(message=message, trace=result.traceback),
+        start=_milliseconds(started),
+        stop=_milliseconds(started + result.seconds),
+        parameters=[model2.Parameter(name=k, value=v) for k, v in parameters.items()],
+        labels=[model2.Label(name=k, value=v) for k, v in labels.items()],
+        links=[
+            model2.Link("tms", f"report.html#{quote(result.requirement)}", result.requirement),
+        ],
+        steps=[*_steps(result, evidence), *closing],
+        attachments=_attachments(result, evidence, folder / RESULTS),
+    )
 
 
 def write_allure(run: Run, folder: Path) -> None:
-    logger = AllureFileLogger(str(folder / "allure-results"), clean=True)
+    out = folder / RESULTS
+    logger = AllureFileLogger(str(out), clean=True)
     for result in run.results:
-        identity = f"{result.requirement} {result.platform} {result.test}"
-        logger.report_result(
-            model2.TestResult(
-                uuid=str(uuid.uuid4()),
-                historyId=hashlib.sha256(identity.encode()).hexdigest(),
-                name=f"{result.requirement} {result.test.rpartition('::')[2]}",
-                fullName=identity,
-                status=_STATUS.get(result.outcome, "skipped"),
-                statusDetails=model2.StatusDetails(message=result.message, trace=result.traceback),
-                start=round(result.started * 1000),
-                stop=round((result.started + result.seconds) * 1000),
-                parameters=[model2.Parameter(name="platform", value=result.platform)],
-            )
-        )
+        logger.report_result(_test(run, result, folder))
+    categories = [
+        {"name": name, "matchedStatuses": [status], "messageRegex": f"(?s){kind}(:.*)?"}
+        for kind, (name, status) in _CATEGORIES.items()
+    ]
+    (out / "categories.json").write_text(json.dumps(categories, indent=1))
+    facts = [f"{b.name}.{b.platform}=HTCondor {b.version}\n" for b in run.builds]
+    (out / "environment.properties").write_text("".join([f"verdict={run.verdict}\n", *facts]))

@@ -4,6 +4,7 @@ import re
 
 from crosswind.model.results import Run
 from crosswind.report.compare import Change, Comparison, Kind
+from crosswind.report.markdown import escaped
 
 _MESSAGE_LIMIT = 300
 _WITHOUT_DETAIL = (Kind.SLOWER, Kind.FASTER, Kind.STILL_FAILING)
@@ -27,7 +28,7 @@ def as_text(comparison: Comparison) -> str:
 def as_markdown(comparison: Comparison) -> str:
     facts = [f"Old: {_builds(comparison.old)}", f"New: {_builds(comparison.new)}"]
     lines = [f"## {_headline(comparison)}", ""]
-    lines += [f"- {_escaped(each)}" for each in (*facts, *_remarks(comparison))]
+    lines += [f"- {escaped(each)}" for each in (*facts, *_remarks(comparison))]
     for kind in Kind:
         if changes := comparison.of(kind):
             lines += ["", f"### {kind.value} ({len(changes)})", ""]
@@ -36,12 +37,8 @@ def as_markdown(comparison: Comparison) -> str:
             new = change.new
             named = ": ".join(filter(None, (new.requirement, _wording(comparison, change))))
             row = (named, new.platform, _movement(change), new.test, _reason(change))
-            lines.append(f"| {' | '.join(map(_escaped, row))} |")
+            lines.append(f"| {' | '.join(map(escaped, row))} |")
     return "".join(f"{line}\n" for line in lines)
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$@#:]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _headline(comparison: Comparison) -> str:

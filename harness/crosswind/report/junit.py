@@ -36,7 +36,8 @@ def write_junit(run: Run, folder: Path) -> None:
             message = " ".join(
                 filter(None, (f"{result.outcome}:", result.reference, result.message))
             )
-            ElementTree.SubElement(case, tag, message=_text(message)).text = _text(result.traceback)
+            details = "\n\n".join([result.traceback, *(f.as_text() for f in result.diagnosis)])
+            ElementTree.SubElement(case, tag, message=_text(message)).text = _text(details)
     stale = [f"{each} no longer fails" for each in run.fixed if run.strict_known]
     for tag, problems in (("error", run.problems), ("failure", stale)):
         for problem in map(_text, problems):

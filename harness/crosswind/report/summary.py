@@ -12,6 +12,7 @@ from crosswind.model.verdict import cells
 _IDS_WIDTH = 44
 _CELL_WIDTH = 15
 _MAX_DETAILS = 12
+_ORDER = ("failed", "error", "not run", "changed", "known")
 
 
 def label(result: Result | None) -> str:
@@ -42,13 +43,25 @@ def abbreviate(requirements: Iterable[str]) -> str:
     return " ".join(areas)
 
 
-def _matrix(run: Run) -> Iterator[str]:
+def matrix_rows(run: Run) -> list[tuple[tuple[str, ...], list[str]]]:
+    """Each combination of outcomes on the platforms, and the requirements that have it."""
     worst = cells(run.results)
     rows: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name in sorted({requirement for requirement, _ in worst}, key=natural):
         rows[tuple(label(worst.get((name, platform))) for platform in PLATFORMS)].append(name)
+    return sorted(rows.items(), key=lambda row: -len(row[1]))
+
+
+def troubles(run: Run) -> list[Result]:
+    """What applied and did not pass, the worst first."""
+    applied = [each for each in run.results if each.required or each.outcome != "not-run"]
+    found = [each for each in applied if each.outcome != "passed"]
+    return sorted(found, key=lambda each: (_ORDER.index(label(each)), natural(each.requirement)))
+
+
+def _matrix(run: Run) -> Iterator[str]:
     yield _row("requirement", PLATFORMS)
-    for outcomes, names in sorted(rows.items(), key=lambda row: -len(row[1])):
+    for outcomes, names in matrix_rows(run):
         lines = [""]
         for piece in re.findall(r"[^, ]+[, ]?", abbreviate(names)):
             if lines[-1] and len(lines[-1] + piece) > _IDS_WIDTH:
@@ -64,18 +77,16 @@ def _row(ids: str, columns: Iterable[str]) -> str:
 def _details(run: Run) -> Iterator[str]:
     """One line for each distinct reason that something did not pass."""
     reasons: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in run.results:
-        if result.outcome != "passed" and (result.required or result.outcome != "not-run"):
-            reason = result.reference or result.message.partition("\n")[0]
-            reasons["known" if result.reference else label(result), reason].append(result)
-    known = [each for (kind, _), group in reasons.items() if kind == "known" for each in group]
-    order = ("failed", "error", "not run", "changed")
-    rest = sorted((key for key in reasons if key[0] in order), key=lambda key: order.index(key[0]))
+    for result in troubles(run):
+        reasons[label(result), result.message.partition("\n")[0]].append(result)
+    known = [each for each in run.results if each.outcome == "known"]
+    rest = [key for key in reasons if key[0] != "known"]
     for kind, reason in rest[:_MAX_DETAILS]:
         group = reasons[kind, reason]
         platforms = ", ".join(dict.fromkeys(result.platform for result in group))
         ids = abbreviate({result.requirement for result in group})
         yield f"{kind}: {ids[:80]} on {platforms}: {reason[:300]}"
+        yield from (f"  diagnosis: {finding.summary}" for finding in group[0].diagnosis[:1])
     if len(rest) > _MAX_DETAILS:
         yield f"and {len(rest) - _MAX_DETAILS} more in results.json"
     if known:
@@ -86,19 +97,23 @@ def _details(run: Run) -> Iterator[str]:
     yield from (f"incomplete: {problem}" for problem in run.problems)
 
 
-def summary(run: Run) -> list[str]:
-    builds: dict[str, list[str]] = defaultdict(list)
-    for build in run.builds:
-        builds[f"{build.name} {build.version} ({build.source})"].append(build.platform)
+def headline(run: Run) -> str:
     worst = cells(run.results).values()
     counts = ", ".join(f"{n} {kind}" for kind, n in Counter(map(label, worst)).most_common())
     scope = f"the selection `{run.selection}` only" if run.selection else f"profile {run.profile}"
     if run.shard:
         scope = f"shard {run.shard.index}/{run.shard.count} of {scope}"
+    return f"{run.verdict.upper()} for {scope} in {run.seconds:.0f} s. Cells: {counts or 'none'}"
+
+
+def summary(run: Run) -> list[str]:
+    builds: dict[str, list[str]] = defaultdict(list)
+    for build in run.builds:
+        builds[f"{build.name} {build.version} ({build.source})"].append(build.platform)
     return [
         *_matrix(run),
         "",
         *(f"{build}: {', '.join(platforms)}" for build, platforms in builds.items()),
         *_details(run),
-        f"{run.verdict.upper()} for {scope} in {run.seconds:.0f} s. Cells: {counts or 'none'}",
+        headline(run),
     ]

@@ -1,0 +1,86 @@
+"""What a test's evidence says happened, cut to the size of a page."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from crosswind.condor.logs import parse_log
+from crosswind.condor.redaction import redact
+from crosswind.model.errors import UsageError
+from crosswind.model.history import HISTORY_FILE, Event, load_history
+from crosswind.model.results import Result, Run
+
+_ROUTINE = ("ImageSize", "FileTransfer", "Other")
+_NOISY_LOGS = ("ProcLog", "SchedAuditLog", "XferStatsLog", "StarterLog.testing")
+_LOG_TAIL = 64 * 1024
+_MAX_LOGS = 60
+
+
+@dataclass(frozen=True)
+class Moment:
+    event: Event
+    #: How many like events in a row it stands for.
+    times: int = 1
+
+
+@dataclass(frozen=True)
+class MergedLine:
+    time: float
+    origin: str
+    text: str
+
+
+def evidence_folder(result: Result, run_folder: Path) -> Path | None:
+    """A record can come from anywhere, so it may point only into its own folder."""
+    folder = (run_folder / result.evidence).resolve()
+    inside = result.evidence and folder.is_relative_to(run_folder.resolve())
+    return folder if inside and folder.is_dir() else None
+
+
+def moments(folder: Path) -> list[Moment]:
+    try:
+        events = load_history(folder / HISTORY_FILE)
+    except UsageError:
+        return []
+    kept: list[Moment] = []
+    for event in events:
+        if event.kind == "job" and event.detail.get("event") in _ROUTINE:
+            continue
+        if kept and (kept[-1].event.host, kept[-1].event.text) == (event.host, event.text):
+            kept[-1] = Moment(kept[-1].event, kept[-1].times + 1)
+        else:
+            kept.append(Moment(event))
+    return kept
+
+
+def log_files(folder: Path) -> list[Path]:
+    found = [*folder.glob("*/*Log*"), *folder.glob("*/*.out")]
+    logs = [path for path in found if path.name not in _NOISY_LOGS and not path.is_symlink()]
+    return [path for path in sorted(logs) if path.is_file() and path.stat().st_size][:_MAX_LOGS]
+
+
+def log_tail(path: Path) -> str:
+    with path.open("rb") as log:
+        if skipped := max(0, path.stat().st_size - _LOG_TAIL):
+            log.seek(skipped)
+            log.readline()
+        return redact(log.read().decode(errors="replace"))
+
+
+def merged_logs(folder: Path, limit: int) -> list[MergedLine]:
+    """The last lines of every host's logs in one order of time. Idle negotiation is left out."""
+    lines = []
+    for path in log_files(folder):
+        parsed = parse_log(log_tail(path))
+        # These two write every second, and would push everything else off the page.
+        chatty = path.name in ("NegotiatorLog", "CollectorLog")
+        origin = f"{path.parent.name}/{path.name}"
+        lines += [MergedLine(n.time, origin, n.text[:500]) for n in parsed[-25 * chatty :]]
+    return sorted(lines, key=lambda line: line.time)[-limit:]
+
+
+def repeat_command(run: Run, result: Result) -> str:
+    file, _, name = result.test.partition("::")
+    # The shipped suites have no path that holds in every installation.
+    which = ["-k", f"{Path(file).name} and {name}"] if file.startswith("suites/") else [result.test]
+    return shlex.join(["crosswind", "run", *run.options, *which])
