@@ -39,7 +39,7 @@ def name_mismatch(pool, faults):
 
 
 def allow_mismatch(pool, faults):
-    _denied_claim(pool, "*/worker.lab.test")
+    _denied_claim(pool, "someone-else@*")
 
 
 def blocked_port(pool, faults):
@@ -55,7 +55,7 @@ def collector_down(pool, faults):
 
 
 def crash_loop(pool, faults):
-    pool.execute.configure(SLOT_TYPE_1="cpus=nonsense", NUM_SLOTS_TYPE_1=1)
+    pool.execute.configure(EXECUTE="/no/such/folder")
     pool.start(pool.manager)
     pool.start(pool.execute, wait=False)
     eventually(lambda: pool.execute.log("master", "^restarting"), count(at_least(2)))
