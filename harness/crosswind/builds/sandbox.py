@@ -21,7 +21,7 @@ set -e
 root=$1
 shift
 # HTCondor's tools, which its package runs, wait long for a host name that does not resolve.
-echo localhost >/proc/sys/kernel/hostname
+chroot "$root" hostname localhost
 mount -n -t proc -o ro proc "$root/proc"
 exec chroot "$root" setpriv --bounding-set={_CAPABILITIES} --inh-caps=-all sh -ec "$@"
 """
