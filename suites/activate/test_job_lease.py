@@ -5,11 +5,14 @@ import pytest
 from crosswind.testing import (
     ABSENT,
     Disconnected,
+    Executing,
     Reconnected,
     ReconnectFailed,
+    Submitted,
     all_have,
     at_least,
     between,
+    count,
     eventually,
     has,
     includes,
@@ -30,7 +33,8 @@ def test_job_is_killed_and_run_elsewhere_when_its_lease_runs_out(lab, faults, ex
     job.wait_until_running()
     lab["spare"].reconfig(START=True)
 
-    faults.partition(execute)
+    faults.partition(execute, lab.manager)
+    faults.reset(lab.submit, execute)
     faults.reset_open(lab.submit, execute, at="ACTIVATE_CLAIM")
 
     job.wait_until_running(starts=2, within=90)
@@ -38,7 +42,7 @@ def test_job_is_killed_and_run_elsewhere_when_its_lease_runs_out(lab, faults, ex
     first, second = job.runs()
     (given_up,) = job.event_log(ReconnectFailed)
     assert given_up.time - first.started == at_least(LEASE - 2)
-    assert first.last_beat - first.started == at_least(LEASE - 2)
+    assert first.last_beat == between(first.started + LEASE - 2, given_up.time + 5)
     assert first.last_beat < second.started, "two copies of the job ran at once"
     assert job.finish().host == "spare"
 
@@ -46,7 +50,7 @@ def test_job_is_killed_and_run_elsewhere_when_its_lease_runs_out(lab, faults, ex
 @pytest.mark.requirement("ACT-16")
 @pytest.mark.config(JOB_DEFAULT_LEASE_DURATION=777)
 def test_submit_raises_a_short_lease_to_20_seconds_and_says_so(lab):
-    cases = [(1, 20, True), (19, 20, True), (20, 20, False), (0, ABSENT, False), (None, 777, False)]
+    cases = [(1, 20, True), (19, 20, True), (20, 20, False), (None, 777, False)]
 
     for asked, given, warned in cases:
         job = lab.submit.start_job(job_lease_duration=asked, hold=True)
@@ -56,8 +60,20 @@ def test_submit_raises_a_short_lease_to_20_seconds_and_says_so(lab):
 
 
 @pytest.mark.requirement("ACT-16")
-def test_job_without_a_lease_starts_again_after_a_reset(lab, faults, execute):
+def test_job_with_a_lease_of_0_has_none_and_runs(lab, execute):
     job = lab.submit.start_job(job_lease_duration=0)
+
+    events = eventually(job.events, count(at_least(2)))
+
+    expired = execute.log("startd", "lease expired")[:1]
+    assert (events, expired) == ([Submitted, Executing], []), f"{job} had {events}: {expired}"
+    assert job.ad() == has(JobLeaseDuration=ABSENT)
+    assert job.finish().starts == 1
+
+
+@pytest.mark.requirement("ACT-16")
+def test_job_without_a_lease_starts_again_after_a_reset(lab, faults, execute):
+    job = lab.submit.start_job(job_lease_duration="undefined")
     job.wait_until_running()
 
     faults.reset_open(lab.submit, execute, at="ACTIVATE_CLAIM")

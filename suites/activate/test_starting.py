@@ -8,6 +8,7 @@ from crosswind.testing import (
     IDLE,
     RUNNING,
     Executing,
+    ShadowException,
     Submitted,
     Terminated,
     all_have,
@@ -59,7 +60,7 @@ def test_activation_connection_serves_the_job_until_it_ends(lab, faults, execute
 
 
 @pytest.mark.requirement("ACT-03")
-@pytest.mark.config("execute", START='State != "Claimed" || TARGET.Welcome')
+@pytest.mark.config("execute", START='State != "Claimed" || TARGET.Welcome =!= False')
 def test_start_is_checked_again_on_activation(lab, execute):
     job = lab.submit.start_job(**{"My.Welcome": False})
 
@@ -82,18 +83,21 @@ def test_job_runs_under_a_new_claim_after_its_activation_is_reset(lab, faults, e
     assert lab.submit.log("shadow", "EXITING WITH STATUS 108") == count(1)
     assert lab.connections(lab.submit, execute, at="RELEASE_CLAIM") == count(at_least(1))
     assert lab.connections(lab.submit, execute, at="REQUEST_CLAIM") == count(at_least(2))
-    eventually(job.ad, has(NumShadowStarts=2, NumJobStarts=1))
     assert job.finish().starts == 1
+    eventually(job.ad, has(NumShadowStarts=2, NumJobStarts=1))
 
 
 @pytest.mark.requirement("ACT-05")
-@pytest.mark.config(GRACEFULLY_REMOVE_JOBS=False)
+@pytest.mark.config(PERIODIC_EXPR_INTERVAL=1)
 def test_activation_is_deferred_until_the_last_starter_has_gone(lab, faults, execute):
-    removed, waiting = lab.submit.start_jobs(2)
+    # A shadow that removes its own job exits without waiting for the starter.
+    removed, waiting = lab.submit.start_jobs(2, periodic_remove="Unwanted =?= True")
     removed.wait_until_running()
 
     with faults.freeze(execute, "starter"):
-        lab.submit.tool("condor_rm", removed.id, user=removed.submission.user)
+        lab.submit.tool(
+            "condor_qedit", removed.id, "Unwanted", "true", user=removed.submission.user
+        )
         eventually(lambda: lab.submit.log("shadow", "was DELAYED"), count(at_least(2)))
         assert waiting.runs() == []
 
@@ -104,13 +108,12 @@ def test_activation_is_deferred_until_the_last_starter_has_gone(lab, faults, exe
 
 @pytest.mark.requirement("ACT-20")
 # A shadow that reads this value stops with an exception.
-@pytest.mark.config(MAX_SHADOW_EXCEPTIONS=3, **{"SHADOW.RECONNECT_BACKOFF_CEILING": '"never"'})
+@pytest.mark.config(MAX_SHADOW_EXCEPTIONS=3, **{"SHADOW.MAX_TRANSFER_INPUT_MB": '"never"'})
 def test_schedd_gives_up_a_claim_after_so_many_shadow_exceptions(lab, execute):
     job = lab.submit.start_job()
 
     (release, *_) = eventually(lambda: lab.connections(lab.submit, execute, at="RELEASE_CLAIM"))
 
-    exceptions = lab.submit.log("shadow", r"ERROR .*RECONNECT_BACKOFF_CEILING")
-    assert [line for line in exceptions if line.time < release.opened] == count(3)
-    lab.submit.reconfig(**{"SHADOW.RECONNECT_BACKOFF_CEILING": DEFAULT})
+    assert [e for e in job.event_log(ShadowException) if e.time < release.opened] == count(3)
+    lab.submit.reconfig(**{"SHADOW.MAX_TRANSFER_INPUT_MB": DEFAULT})
     assert job.finish().starts == 1

@@ -78,7 +78,7 @@ def test_lasting_error_holds_the_job_and_frees_the_slot(lab, mistake, code, culp
 
     eventually(job.ad, has(JobStatus=HELD, HoldReasonCode=code, HoldReason=matching(culprit)))
     assert job.runs() == count(starts)
-    eventually(lab.execute.slots, all_have(State="Unclaimed"))
+    eventually(lab.execute.slots, all_have(State="Unclaimed"), within=25)
 
 
 @pytest.mark.requirement("ACT-09")

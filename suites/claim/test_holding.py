@@ -104,3 +104,16 @@ def test_later_job_takes_the_claim_that_was_kept_idle(lab, execute):
     assert lab.submit.start_job().finish().starts == 1
 
     assert lab.connections(lab.submit, execute, at="REQUEST_CLAIM") == count(1)
+
+
+@pytest.mark.requirement("DEF-STARTFLIP")
+@pytest.mark.config("execute", START='State != "Claimed"')
+def test_startd_survives_a_start_that_turns_false_as_the_claim_is_accepted(lab, execute):
+    startd = execute.process("startd").pid
+
+    job = lab.submit.start_job()
+
+    eventually(lambda: execute.log("startd", "Request accepted"), count(at_least(2)))
+    assert execute.process("startd").pid == startd
+    execute.reconfig(START=True)
+    assert job.finish().starts == 1

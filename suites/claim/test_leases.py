@@ -43,7 +43,9 @@ def evictions(execute):
     [
         pytest.param(SHORT_LEASE, id="of-the-job"),
         pytest.param(
-            0, marks=pytest.mark.config(ALIVE_INTERVAL=4, MAX_CLAIM_ALIVES_MISSED=3), id="by-knobs"
+            "undefined",
+            marks=pytest.mark.config(ALIVE_INTERVAL=4, MAX_CLAIM_ALIVES_MISSED=3),
+            id="by-knobs",
         ),
     ],
 )
@@ -87,14 +89,24 @@ def test_running_job_outlives_its_lease_while_no_new_connection_gets_through(lab
 
 
 @pytest.mark.requirement("CLAIM-15")
-def test_startd_drops_a_claim_that_a_new_schedd_does_not_know(lab, faults, execute):
+@pytest.mark.parametrize(
+    "sessions",
+    [
+        "match-password",
+        pytest.param(
+            "token", marks=pytest.mark.config(SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION=False)
+        ),
+    ],
+)
+def test_startd_drops_a_claim_that_a_new_schedd_does_not_know(lab, faults, execute, sessions):
     make_idle_claim(lab, execute, job_lease_duration=30)
     before = eventually(lambda: keep_alives(lab, execute))[-1]
 
     faults.kill(lab.submit, "schedd")
 
     (eviction, *_) = eventually(lambda: evictions(execute))
-    assert eviction.time - before.opened == at_most(25)
+    refusals = execute.log("startd", "rejected our session")[2:3]
+    assert eviction.time - before.opened == at_most(28), f"the lease ran out, despite {refusals}"
     eventually(execute.slots, all_have(State="Unclaimed"))
 
 

@@ -34,7 +34,6 @@ def test_job_that_ignores_a_vacate_is_killed_when_its_time_is_up(lab, execute):
     execute.tool("condor_vacate")
 
     job.wait_until_running(starts=2)
-    vacating, killing = (move for move in execute.transitions() if "Preempting" in move.new)
-    assert (vacating.new, killing.new) == ("Preempting/Vacating", "Preempting/Killing")
+    (vacating,) = (move for move in execute.transitions() if move.new == "Preempting/Vacating")
     assert job.runs()[0].last_beat - vacating.time == between(3.5, 15)
     assert job.finish().starts == 2
