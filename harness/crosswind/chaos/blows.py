@@ -138,6 +138,7 @@ class Strike:
                 seen = [each for each in seen if each.opened > self._armed][blow.nth - 1 :][:1]
             # One that is still being set up is the business of `reset` and `cut`.
             ripe = [each for each in seen if each.is_open and each.opened < time.time() - 1]
+            ripe = ripe if not blow.when_running or self._running() else []
             if ripe or time.monotonic() > give_up:
                 break
             yield

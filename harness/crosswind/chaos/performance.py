@@ -99,11 +99,14 @@ class Performance:
 
     def _await_rest(self) -> Iterator[None]:
         """Yields until the pool is at rest after the last fault, or has had its time."""
-        next_survey = 0.0
+        next_survey, backlog = 0.0, 0
         while True:
             yield
             if self._is_busy():
                 continue
+            # A long queue on a slow machine is no defect, as long as it moves.
+            if backlog != (backlog := len(self._workload.unended())):
+                self._disturbed = time.monotonic()
             waited = time.monotonic() - self._disturbed
             late = waited > self._plan.bound
             self._workload.settle_unknown(drained=False)

@@ -53,7 +53,7 @@ class Batch(Table):
     at: float = Field(default=0, ge=0, le=MAX_SECONDS)
     host: str = "submit"
     count: int = Field(default=1, ge=1, le=1000)
-    #: Unset, a job runs until every fault that is `when_running` is over.
+    #: Unset, the last job runs until every `when_running` fault is over; the others end at once.
     seconds: int | None = Field(default=None, ge=0, le=MAX_SECONDS)
     input_bytes: int = Field(default=1024, ge=0, le=64 << 20)
     exit_code: int = Field(default=0, ge=0, le=255)
@@ -126,7 +126,7 @@ class Plan(Document):
     topology: str = "single"
     #: Every job's lease, in seconds.
     lease: int = Field(default=30, ge=20, le=MAX_SECONDS)
-    #: After the last fault, the seconds in which the queue must drain and the pool come to rest.
+    #: After the last fault, the most seconds until a job ends, and after the last job until rest.
     bound: int = Field(default=180, ge=1, le=MAX_SECONDS)
     #: Knobs, by host or role, or for "all".
     config: dict[str, Config] = {}

@@ -86,9 +86,9 @@ def no_unplanned_exit(story: Story) -> Iterator[Breach]:
 
 
 def comes_to_rest(story: Story) -> Iterator[Breach]:
-    """Within the plan's bound of the last fault."""
+    """Within the plan's bound of the last fault, or of the last job to end."""
     if story.rest:
-        after = f"{story.rest.detail['waited']:.0f} s after the last fault"
+        after = f"{story.rest.detail['waited']:.0f} s after the last fault or job"
         for signature, text in unrest(story.rest.detail["hosts"]):
             yield Breach(signature, f"{text} {after}", story.rest.time)
 

@@ -11,7 +11,7 @@ from crosswind.chaos.plan import Batch, Blow, Plan
 #: a failure's plan short enough to replay.
 ROUND_SECONDS = 600
 
-_BETWEEN_BATCHES = 7
+_BETWEEN_BATCHES = 9
 _BETWEEN_FAULTS = 8
 _EXECUTES = ("worker", "private", "veteran")
 _BEHIND_CCB = "private"
@@ -50,7 +50,6 @@ def rounds(seed: int, minutes: float) -> Iterator[Plan]:
         yield Plan(
             name=name,
             topology="chaos",
-            bound=300,
             jobs=[_batch(jobs, at) for at in _moments(jobs, 0, _BETWEEN_BATCHES, seconds)],
             faults=[
                 _blow(faults, at, seconds - at)
@@ -69,18 +68,18 @@ def _moments(random: Random, first: float, mean_gap: float, end: float) -> Itera
 def _batch(random: Random, at: float) -> Batch:
     streams = random.random() < 0.15
     commands: dict[str, str | int | bool] = {"stream_output": True} if streams else {}
-    if random.random() < 0.2:
+    if random.random() < 0.1:
         commands["request_cpus"] = 2
-    if random.random() < 0.2:
-        commands["keep_claim_idle"] = 15
+    if random.random() < 0.15:
+        commands["keep_claim_idle"] = 12
     return Batch(
         at=at,
         count=random.choice([1, 1, 2, 3]),
-        seconds=random.choice([0, 1, 3, 6, 10, 15, 35]),
+        seconds=random.choice([0, 1, 3, 3, 6, 10, 15, 35]),
         input_bytes=random.choice([0, 1024, 1024, 100_000, 500_000]),
         exit_code=random.choice([0, 0, 0, 3]),
         chatty=streams,
-        on=[random.choice(_EXECUTES)] if random.random() < 0.4 else [],
+        on=[random.choice(_EXECUTES)] if random.random() < 0.3 else [],
         commands=commands,
     )
 

@@ -56,7 +56,9 @@ class Workload:
         self._lab[submission.submitter.name].jobs += jobs
         self._unended += jobs
         if self._batches[submission].seconds is None:
-            self._waiting += jobs
+            self._waiting.append(jobs[-1])
+            for job in jobs[:-1]:
+                job.let_finish()
         self.accepted += len(jobs)
         self._note(submission, "accepted", [job.key for job in jobs])
 

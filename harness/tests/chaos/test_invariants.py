@@ -126,7 +126,8 @@ def test_every_invariant_is_broken_by_some_history(invariant):
 def test_leaked_claim_is_named():
     events = at_rest(worker={"slots": [{**PARENT, "State": "Claimed"}]})
     assert str(judge(events)[0]) == (
-        "slot not freed: Claimed/Idle: slot1@worker is Claimed/Idle 180 s after the last fault"
+        "slot not freed: Claimed/Idle: slot1@worker is Claimed/Idle "
+        "180 s after the last fault or job"
     )
 
 
