@@ -106,6 +106,9 @@ class WindowsSource:
             programs.run_to_completion([msiextract, "-C", str(folder), str(installer)], "")
         except HarnessError:
             raise self._damaged("msiextract cannot read it") from None
+        # It exits 0 for a file that has lost its tables.
+        if not any(folder.iterdir()):
+            raise self._damaged("it holds no files")
 
     def _unpack_zip(self, folder: Path) -> None:
         try:

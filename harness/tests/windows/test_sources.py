@@ -1,5 +1,7 @@
-"""An MSI or a zip as `--build`. The zips here hold headers only, and are never run."""
+"""An MSI or a zip as `--build`, and where it runs. The zips here hold headers only, and are never run."""
 
+import base64
+import dataclasses
 import struct
 import zipfile
 
@@ -8,10 +10,15 @@ import pytest
 from crosswind.builds.cache import Cache
 from crosswind.builds.sources import parse_builds, parse_source
 from crosswind.builds.windows import PROGRAMS, installer_of
+from crosswind.lab.machines import Machines
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import WINDOWS_X86_64
+from crosswind.model.site import Site
 
+from ..hosts.subjects import placement
 from .packages import make_msi, make_zip, standin
+
+HOST_KEY = base64.b64encode(b"\0\0\0\x0bssh-ed25519").decode()
 
 
 def program(machine=0x8664, stamp=b"$CondorVersion: 25.1.2 2026-01-01 $"):
@@ -95,3 +102,14 @@ def test_half_an_msi_is_refused(tmp_path):
     (tmp_path / "condor.msi").write_bytes(whole[: len(whole) // 2])
     with pytest.raises(UsageError, match="truncated or damaged"):
         prepare(tmp_path / "condor.msi")
+
+
+def test_a_windows_host_runs_in_the_image_when_the_site_has_no_machine(tmp_path):
+    (tmp_path / "disk").touch()
+    account = {"user": "a", "host_key": f"ssh-ed25519 {HOST_KEY}"}
+    image = {"platform": WINDOWS_X86_64.name, "disk": tmp_path / "disk", **account}
+    machines = Machines(Site.model_validate({"schema": 1, "images": {"w": image}}), Cache(), print)
+    settled = machines.settle(placement("worker", "ssh", WINDOWS_X86_64))
+    assert (settled.runtime, machines.lacks(settled, "namespace")) == ("vm", None)
+    as_manager = dataclasses.replace(settled, roles=("manager",))
+    assert machines.lacks(as_manager, "namespace") == "a Windows host can only be an execute host"
