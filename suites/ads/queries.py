@@ -1,4 +1,6 @@
-"""Queries that several files of this suite make."""
+"""Probes and waits that several files of this suite share."""
+
+from crosswind.testing import all_have, at_least, eventually
 
 
 def daemon_ads_of(node):
@@ -9,3 +11,13 @@ def daemon_ads_of(node):
         return node.manager.status("-any", "-constraint", mine)
 
     return startd_daemon_ads
+
+
+def after_updates(node, number, *, at=None):
+    """The host's first slot, once its startd has sent so many more updates."""
+
+    def slots():
+        return node.ads("startd", at=at)
+
+    sent = eventually(slots)[0]["UpdateSequenceNumber"]
+    return eventually(slots, all_have(UpdateSequenceNumber=at_least(sent + number)))[0]

@@ -1,10 +1,72 @@
+import time
+
 import pytest
 
-from crosswind.testing import EMPTY, NOT_EMPTY, count, eventually
+from crosswind.testing import (
+    ABSENT,
+    EMPTY,
+    LINUX,
+    NOT_EMPTY,
+    all_have,
+    always,
+    at_least,
+    between,
+    count,
+    eventually,
+    matching,
+    other_than,
+)
 
 from .queries import daemon_ads_of
 
 pytestmark = pytest.mark.ads
+
+
+two_workers = pytest.mark.topology("single", neighbour={"pool": "home", "roles": ["execute"]})
+prompt_updates = pytest.mark.config("execute", UPDATE_INTERVAL=1)
+
+
+@pytest.mark.requirement("ADS-11")
+@two_workers
+@prompt_updates
+@pytest.mark.config("manager", CLASSAD_LIFETIME=6)
+def test_ads_of_a_startd_that_is_cut_off_expire_and_return(lab, faults, execute):
+    with faults.partition(execute, lab.manager):
+        (last,) = execute.slots()
+        eventually(execute.slots, EMPTY)
+        # Up to two lifetimes, and the time that it takes to look.
+        assert time.time() - last["LastHeardFrom"] == between(6, 2 * 6 + 8)
+        assert lab["neighbour"].slots() == count(1)
+
+    eventually(execute.slots, all_have(DaemonStartTime=last["DaemonStartTime"]))
+
+
+@pytest.mark.requirement("ADS-12")
+@two_workers
+@prompt_updates
+@pytest.mark.config("manager", CLASSAD_LIFETIME=4)
+@pytest.mark.config("worker", STARTD_ATTRS="ClassAdLifetime", ClassAdLifetime=600)
+def test_ad_with_a_longer_lifetime_of_its_own_outlives_the_others(lab, faults, execute):
+    faults.partition(lab.all("execute"), lab.manager)
+
+    eventually(lab["neighbour"].slots, EMPTY)
+
+    always(execute.slots, count(1), seconds=5)
+
+
+@pytest.mark.requirement("ADS-12")
+@two_workers
+@prompt_updates
+@pytest.mark.config("worker", STARTD_ATTRS="ClassAdLifetime", ClassAdLifetime=2)
+def test_ad_with_a_shorter_lifetime_of_its_own_goes_before_the_others(lab, faults, execute):
+    # The next sweep is one lifetime from now, when neither ad will be as old as that.
+    lab.manager.reconfig(CLASSAD_LIFETIME=14)
+    eventually(lab.manager.status, count(2, LastHeardFrom=at_least(time.time() + 3)))
+    faults.partition(lab.all("execute"), lab.manager)
+
+    eventually(execute.slots, EMPTY)
+
+    assert lab["neighbour"].slots() == count(1)
 
 
 @pytest.mark.requirement("ADS-13")
@@ -19,3 +81,47 @@ def test_startd_that_is_turned_off_withdraws_its_ads(execute, manner):
     eventually(execute.slots, EMPTY)
     eventually(daemon_ads_of(execute), EMPTY)
     eventually(lambda: execute.ads("master"), NOT_EMPTY, what="master ads")
+
+
+@pytest.mark.requirement("ADS-14")
+@two_workers
+@prompt_updates
+@pytest.mark.config(
+    "manager",
+    CLASSAD_LIFETIME=4,
+    ABSENT_REQUIREMENTS='CrosswindHost == "worker"',
+    COLLECTOR_PERSISTENT_AD_LOG="$(SPOOL)/absent",
+)
+def test_expired_ad_is_kept_as_absent_until_its_host_returns(lab, faults, execute):
+    def absent_slots():
+        return lab.manager.status("-absent")
+
+    with faults.block(lab.all("execute"), lab.manager, established=True, how="refuse"):
+        eventually(lab.manager.status, EMPTY)
+        assert absent_slots() == count(1) & all_have(Machine=execute.fqdn, Absent=True)
+        faults.restart(lab.manager, "collector")
+        eventually(absent_slots, count(1) & all_have(Machine=execute.fqdn))
+
+    eventually(execute.slots, count(1) & all_have(Absent=ABSENT))
+    assert absent_slots() == EMPTY
+
+
+@pytest.mark.requirement("ADS-26")
+@pytest.mark.config("execute", USE_SHARED_PORT=False)
+def test_startd_that_returns_on_a_new_port_replaces_its_ad(faults, execute):
+    (old,) = execute.slots()
+
+    faults.kill(execute, "startd")
+
+    eventually(execute.slots, count(1) & all_have(MyAddress=other_than(old["MyAddress"])))
+
+
+@pytest.mark.requirement("ADS-26")
+@pytest.mark.applies(platforms=LINUX)
+def test_startd_that_returns_at_a_new_address_replaces_its_ad(faults, execute):
+    moved = faults.renumber(execute)
+
+    # A power loss gives the old startd no chance to withdraw its ad.
+    faults.power_off(execute).heal()
+
+    eventually(execute.slots, count(1) & all_have(MyAddress=matching(f"<{moved.address}:")))
