@@ -83,6 +83,11 @@ def no_unplanned_exit(story: Story) -> Iterator[Breach]:
         why = f" ({generalised(said[-1].text)})" if said else ""
         text = f"on {event.host}, {event.text}" + (f": {said[-1].text}" if said else "")
         yield Breach(f"unplanned exit: {generalised(event.text)}{why}", text, event.time)
+    # A starter may give up on a job by design, but not with a failed assertion.
+    for each in story.of("remark"):
+        if each.detail["daemon"] == "starter" and each.text.startswith('ERROR "Assertion'):
+            signature = f"unplanned exit: a starter ({generalised(each.text)})"
+            yield Breach(signature, f"on {each.host}: {each.text}", each.time)
 
 
 def comes_to_rest(story: Story) -> Iterator[Breach]:

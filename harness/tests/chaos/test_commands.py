@@ -19,7 +19,7 @@ D1 = "needless restart of a finished job after Disconnected repeatedly, Reconnec
 #: What stands in front of one program of a real build, to break it.
 SABOTAGE = {
     # 113 tells the schedd to remove the job.
-    "job lost": ("condor_shadow", '[[ $* != *" 2.0 "* ]] || exit 113'),
+    "job lost": ("condor_shadow", '[[ " $* " != *" 1.0 "* ]] || exit 113'),
     # The schedd then keeps every claim for a day after its last job.
     "slot not freed": (
         "condor_schedd",

@@ -78,6 +78,10 @@ BROKEN = [
             Event(500, "exit", "submit", "the schedd exited with status 4", {}),
         ),
     ),
+    (
+        'unplanned exit: a starter (ERROR "Assertion ERROR on (x)")',
+        history(remark(200, "worker", "starter", 'ERROR "Assertion ERROR on (x)"')),
+    ),
     ("queue did not drain: a job is idle", at_rest(submit=queued(1))),
     ("a shadow was left behind", at_rest(submit={"workers": ["shadow"]})),
     ("a daemon does not answer", at_rest(submit={"silent": "condor_q hung"})),
