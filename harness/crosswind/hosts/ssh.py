@@ -73,21 +73,21 @@ class SshConnection:
         self._files: paramiko.SFTPClient | None = None
         self._using_files = threading.Lock()
 
-    def connect(self, limit: float | None = None) -> paramiko.Transport:
+    def connect(self) -> paramiko.Transport:
         with self._connecting:
             if self._closed:
                 raise HarnessError(f"{self.name} is gone")
             transport = self._client.get_transport() if self._client else None
             if transport is None or not transport.is_active():
                 self.disconnect()
-                self._client = self._log_in(limit or self._connect_deadline)
+                self._client = self._log_in()
                 transport = self._client.get_transport()
                 assert transport
                 transport.set_keepalive(30)
             return transport
 
-    def _log_in(self, limit: float) -> paramiko.SSHClient:
-        account = self.account
+    def _log_in(self) -> paramiko.SSHClient:
+        account, limit = self.account, self._connect_deadline
         place = f"{self._address} port {account.port}"
         client = paramiko.SSHClient()
         client.set_log_channel(_LOG.name)

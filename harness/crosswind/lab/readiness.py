@@ -15,7 +15,7 @@ def await_collectors(managers: Sequence[Node]) -> None:
     def missing() -> list[tuple[Node, str]]:
         return [(n, "the collector did not start") for n in managers if not _is_up(n, "collector")]
 
-    _await(missing, PATIENCE)
+    _await(missing, _patience(managers))
 
 
 def await_daemons(nodes: Sequence[Node]) -> None:
@@ -39,7 +39,12 @@ def await_daemons(nodes: Sequence[Node]) -> None:
             *((n, "the schedd did not start") for n in submits if not _is_up(n, "schedd")),
         ]
 
-    _await(missing, PATIENCE + len(nodes))
+    _await(missing, _patience(nodes) + len(nodes))
+
+
+def _patience(nodes: Sequence[Node]) -> float:
+    """A VM may be emulated, and its slowness is not HTCondor's failure."""
+    return PATIENCE * (5 if any(node.placement.runtime == "vm" for node in nodes) else 1)
 
 
 def _is_up(node: Node, daemon: str) -> bool:

@@ -1,5 +1,6 @@
 """A virtual machine with an SSH server, whatever system it runs."""
 
+import math
 import socket
 import time
 from collections.abc import Sequence
@@ -10,8 +11,7 @@ from crosswind.hosts.vm.qemu import Qemu
 from crosswind.model.errors import HarnessError
 from crosswind.model.site import Account
 
-#: QEMU takes a connection before the guest can, and then knocks ever more seldom.
-_KNOCK_SECONDS = 1.0
+_LOGIN_SECONDS = 90
 
 
 class VirtualMachine:
@@ -27,7 +27,10 @@ class VirtualMachine:
     ) -> None:
         self.name = name
         self.qemu = Qemu(name, argv, pass_fds)
-        self.ssh = SshConnection(name, name, account, dial=self._dial)
+        self.ssh = SshConnection(
+            name, name, account, dial=self._dial, connect_deadline=_LOGIN_SECONDS
+        )
+        self._knock_seconds = math.inf
         self._boot_seconds = boot_seconds
         self._halted: Literal["paused", "powered off"] | None = None
 
@@ -35,34 +38,33 @@ class VirtualMachine:
         """Returns once the guest's server has begun to speak."""
         if self._halted:
             raise HarnessError(f"{self.name} is {self._halted}")
-        give_up = time.monotonic() + limit
-        for attempt in range(1, 1000):
-            self.qemu.state()
-            wire = self.qemu.dial(min(attempt * _KNOCK_SECONDS / 2 + 0.5, limit))
-            try:
-                if wire.recv(1, socket.MSG_PEEK):
-                    return wire
-            except (TimeoutError, ConnectionError):
-                pass
+        self.qemu.state()  # Raises, with its last words, if QEMU is gone.
+        wire = self.qemu.dial(min(limit, self._knock_seconds))
+        try:
+            if not wire.recv(1, socket.MSG_PEEK):
+                raise ConnectionRefusedError(0, "the guest has no SSH server running")
+        except OSError:
             wire.close()
-            if time.monotonic() > give_up:
-                break
-            time.sleep(0.1)
-        raise TimeoutError
+            raise
+        return wire
 
     def await_ssh(self) -> None:
-        give_up = time.monotonic() + self._boot_seconds
-        while True:
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < self._boot_seconds:
+            # QEMU takes a connection before the guest can, and passes it on ever more seldom, so
+            # an early one is soon dropped. A guest that is slow to boot is slow to answer, too.
+            self._knock_seconds = 1 + waited / 4
             try:
-                self.ssh.connect(min(self._boot_seconds, 20))
+                self.ssh.connect()
             except Unreachable:
-                if time.monotonic() > give_up:
-                    raise HarnessError(
-                        f"{self.name}: no SSH server answered within {self._boot_seconds:g} s of "
-                        f"the start; its console: {self.qemu.last_words()}"
-                    ) from None
+                time.sleep(0.2)
             else:
+                self._knock_seconds = math.inf
                 return
+        raise HarnessError(
+            f"{self.name}: no SSH server answered within {self._boot_seconds:g} s of the start; "
+            f"its console: {self.qemu.last_words()}"
+        )
 
     def is_paused(self) -> bool:
         return self.qemu.state() == "paused"

@@ -16,7 +16,7 @@ from crosswind.hosts.vm.machine import VirtualMachine
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686
 
-_BOOT_SECONDS = 180
+_BOOT_SECONDS = 300
 _HARDWARE = (
     *("-machine", "pc", "-cpu", "qemu32", "-m", "768", "-device", "virtio-rng-pci"),
     # It makes each restored copy reseed its random numbers.
