@@ -45,7 +45,7 @@ class SshHost(PosixHost):
     def __init__(self, name: str, ssh: SshConnection) -> None:
         self.name = name
         self.ssh = ssh
-        #: Has to be in the environment of the host's PID 1.
+        #: Has to be in the environment of the host's PID 1, which must hold no line break.
         self.mark = f"CROSSWIND_HOST={secrets.token_hex(8)}"
         #: The machine's number for that process.
         self.pid: int | None = None

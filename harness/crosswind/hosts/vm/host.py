@@ -41,8 +41,9 @@ mount -t tmpfs run run
 exec chroot . /bin/bash -c 'echo ready; exec env --ignore-signal=CHLD sleep infinity'
 """
 _START = f"""
-export PATH={PATH} "$1"
-said=$( (setsid unshare -n -m -u -i -p -f sh -ec "$2" boot "$3" </dev/null 2>&1 &) |
+export PATH={PATH}
+enclosed="setsid env -i $1 PATH=$PATH unshare -n -m -u -i -p -f"
+said=$( ($enclosed sh -ec "$2" boot "$3" </dev/null 2>&1 &) |
     while read -r line; do echo "$line"; [ "$line" != ready ] || break; done)
 case $said in *ready) pid=${{said%%[!0-9]*}} ;; *) echo "$said" >&2; exit 1 ;; esac
 for card in /sys/class/net/*; do
