@@ -209,7 +209,6 @@ def serve(order: Any, stay: Stay) -> None:
 
 def main() -> None:
     order = json.loads(sys.argv[1])
-    os.environ["PATH"] = order["path"]
     os.umask(0o022)
     # Only the end of input ends it, so that no signal can cut the clearing up short.
     for ending in (signal.SIGHUP, signal.SIGTERM):

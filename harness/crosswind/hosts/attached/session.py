@@ -39,11 +39,11 @@ class KeeperSession:
         self._ssh = ssh
         self._sending = threading.Lock()
         self._ended = threading.Event()
-        whole = json.dumps({**order, "holder": lease_holder(), "patience": PATIENCE, "path": PATH})
+        whole = json.dumps({**order, "holder": lease_holder(), "patience": PATIENCE})
         # The program goes by the session, to keep it out of the machine's process list and logs.
         source = inspect.getsource(keeper).encode()
         loader = "exec(b''.join(iter(lambda: __import__('os').read(0, 1), b'\\0')))"
-        argv = ["python3", "-I", "-c", loader, whole]
+        argv = ["env", f"PATH={PATH}", "python3", "-I", "-c", loader, whole]
         self._channel = ssh.start(as_root(ssh.account.user, argv), what="taking the lease")
         self._channel.settimeout(_DEADLINE)
         self._send(source + b"\0")
