@@ -1,0 +1,69 @@
+import pytest
+
+from crosswind.testing import (
+    LINUX,
+    Executing,
+    Submitted,
+    Terminated,
+    count,
+    eventually,
+    includes,
+)
+
+pytestmark = [pytest.mark.flocking, pytest.mark.topology("flocked")]
+
+
+@pytest.mark.requirement("FLOCK-08")
+@pytest.mark.topology("flock-chain")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("submit", SCHEDD_INTERVAL=9)
+@pytest.mark.unstarted("submit")
+def test_pool_with_an_unreachable_collector_is_passed_over(lab, faults):
+    faults.block(lab.submit, lab["near"], how="refuse")
+    lab.start()
+    job = lab.submit.start_job(on=lab["far"])
+
+    def submitters_in_the_second_pool():
+        return lab["far"].status("-submitters")
+
+    # The next update is one interval away. Giving up on a silent pool takes more than two.
+    lab.submit.wait_for_log("schedd", "Increasing flock level")
+    eventually(submitters_in_the_second_pool, count(1), within=2 * 9)
+    assert job.finish().host == "far"
+
+
+@pytest.mark.requirement("FLOCK-17")
+def test_flocked_job_finishes_with_both_managers_gone(lab, faults):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+
+    for manager in lab.all("manager"):
+        faults.power_off(manager)
+
+    assert job.finish().starts == 1
+    assert job.events() == [Submitted, Executing, Terminated]
+
+
+@pytest.mark.requirement("FLOCK-18")
+def test_flocking_resumes_after_the_flock_collector_is_killed(lab, faults, execute):
+    away = lab["away-cm"]
+    eventually(lambda: lab.submit.ads("schedd", at=away), count(1))
+
+    faults.kill(away, "collector")
+
+    assert lab.submit.start_job().finish().host == execute.name
+    assert lab.submit.ads("schedd", at=away) == count(1)
+
+
+@pytest.mark.requirement("FLOCK-18")
+@pytest.mark.unstarted("submit")
+def test_flock_pool_is_used_once_its_name_resolves(lab, faults, execute):
+    with faults.dns_missing(lab["away-cm"], reverse=False, seen_by=lab.submit) as fault:
+        lab.start()
+        job = lab.submit.start_job()
+        fault.wait_for_hits()
+        lab.submit.wait_for_log("schedd", "Increasing flock level")
+        assert job.events() == [Submitted]
+
+    eventually(job.events, includes(Executing), within=20)
+    assert job.finish().host == execute.name
