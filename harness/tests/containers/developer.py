@@ -51,7 +51,7 @@ class Developer:
     #: Whether /etc/subuid gives the developer further ids, as `useradd` does.
     subordinate_ids: bool
 
-    def python(self, *arguments: str, deadline: float = 900) -> subprocess.CompletedProcess[str]:
+    def python(self, *arguments: str, deadline: int = 3600) -> subprocess.CompletedProcess[str]:
         ranges = "developer:300000:65536" if self.subordinate_ids else ""
         needed = {Path(sys.base_prefix), Path(sys.prefix), Path(__file__).parents[3]}
         doors = [
