@@ -2,9 +2,9 @@
 
 import pytest
 
-from crosswind.testing import at_least, count, eventually
+from crosswind.testing import Disconnected, EventKind, at_least, count, eventually, includes
 
-from ..activate.recovery import RECONNECTABLE
+from ..activate.recovery import RECONNECTABLE, RECONNECTED
 
 pytestmark = [pytest.mark.incident, RECONNECTABLE]
 
@@ -19,3 +19,32 @@ def test_output_transfer_that_fails_to_start_is_tried_again(lab, faults, execute
     )
 
     assert len(job.runs()) == 1, f"{job} ran again in place of a second try: {job.events()}"
+
+
+@pytest.mark.requirement("DEF-REPLY")
+def test_reconnect_is_tried_again_after_the_starters_reply_is_lost(lab, faults, execute):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+    # With the starter's first update, the startd can locate it at the first CA_CMD.
+    eventually(lambda: job.event_log(EventKind.ImageSize))
+    faults.lose_reply(lab.submit, execute, at="CA_CMD", nth=2, times=1)
+
+    faults.reset_open(lab.submit, execute, at="ACTIVATE_CLAIM")
+
+    eventually(job.events, count(at_least(len(RECONNECTED))))
+    assert lab.connections(lab.submit, execute, "CA_CMD")[1].endpoint.startswith("slot")
+    assert job.events() == RECONNECTED, f"the shadow gave up: {job.event_log()[-1]}"
+
+
+@pytest.mark.requirement("DEF-OUTPUT")
+@pytest.mark.config(RECONNECT_BACKOFF_CEILING=1)
+def test_job_vacated_between_tries_at_its_output_does_not_complete_without(lab, faults, execute):
+    faults.cut(execute, lab.submit, at="FILETRANS_DOWNLOAD", after=20_000, times=1)
+    with faults.reset(lab.submit, execute, at="CA_CMD"):
+        job = lab.submit.start_job(seconds=0, input_bytes=50_000)
+        eventually(job.events, includes(Disconnected))
+
+        execute.tool("condor_vacate")
+        execute.wait_for_log("starter", "ShutdownGraceful")
+
+    assert job.finish().exit_code == 0

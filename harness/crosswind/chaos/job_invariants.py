@@ -53,6 +53,13 @@ def outputs_are_right(story: Story) -> Iterator[Breach]:
             if wrong := " and ".join(output.detail["wrong"]):
                 ended = story.events(job, "Terminated")[-1].time
                 text = f"{job} terminated after {_course(story, job, 0, ended - 0.001)}"
+                hits = (
+                    story.hits_during(story.runs(job)[-1].last_beat, ended)
+                    if story.runs(job)
+                    else []
+                )
+                if any(hit.blow.kind == "vacate" for hit in hits):
+                    text += ", with a vacate between its exit and that"
                 yield Breach(f"wrong {wrong}", text, ended)
 
 
@@ -106,7 +113,9 @@ def _may_restart(story: Story, job: str, old: Run, new: Run) -> bool:
     def costs_the_run(hit: Hit) -> bool:
         vacated = hit.blow.kind == "vacate" and hit.blow.host == old.host
         lost = hit.ends(old.host, "startd", "starter") or hit.ends(submit, "shadow")
-        return (vacated or lost) and hit.began > requeued
+        # From the starter's exit until the queue is updated, only the shadow knows the result.
+        unrecorded = old.finished and hit.ends(submit, "schedd") and hit.began > old.last_beat - 2
+        return (vacated or lost or unrecorded) and hit.began > requeued
 
     def parts_them(hit: Hit) -> bool:
         return bool({hit.blow.host, hit.blow.peer} & {submit, old.host})

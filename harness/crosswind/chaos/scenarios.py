@@ -21,6 +21,8 @@ class Scenario:
     plan: Plan
     #: Until its first connection with this command it is the plain job, whose sweep covers that.
     differs_after: str = ""
+    #: Commands that are no part of its job's course, and that come only by chance.
+    incidental: tuple[str, ...] = ()
 
 
 # Until a starter's first update no shadow can reconnect to it, and tries for as long as that takes.
@@ -40,5 +42,5 @@ SCENARIOS = {
     "flocked": Scenario(_ONE_JOB.changed(topology="flocked")),
     "ccb": Scenario(_ONE_JOB.changed(config={**_STATIC, "worker": _BEHIND_CCB}), "NEGOTIATE"),
     "vacate": Scenario(_ONE_JOB.changed(faults=[_VACATE]), "FILETRANS_UPLOAD"),
-    "reconnect": Scenario(_ONE_JOB.changed(faults=[_CRASH]), "FILETRANS_UPLOAD"),
+    "reconnect": Scenario(_ONE_JOB.changed(faults=[_CRASH]), "FILETRANS_UPLOAD", ("NEGOTIATE",)),
 }

@@ -70,4 +70,5 @@ class Sweep:
         if any(not each.reference for each in record.breaches):
             raise Violation(f"the {name} scenario fails before any fault is aimed at it")
         roles = {host.name: host.roles[0] for host in self._trials.hosts(plan)}
-        return sweep.steps_of(trial.history, roles, scenario.differs_after)
+        steps = sweep.steps_of(trial.history, roles, scenario.differs_after)
+        return [step for step in steps if step.command not in scenario.incidental]

@@ -43,6 +43,7 @@ BROKEN = [
     ("wrong output file", history(output("output file"), without=["output"])),
     ("two copies after no event", history(run(200, 305), blow(250, 250, "vacate", "worker"))),
     (RESTARTED, history(FIRST_RUN)),
+    (RESTARTED, history(FIRST_RUN, blow(219, 219, "kill", "submit", daemon="schedd"))),
     (RESTARTED, history(FIRST_RUN, blow(210, 210, "vacate", "worker", hits=0))),
     (RESTARTED, history(FIRST_RUN, blow(210, 210, "vacate", "other"))),
     (RESTARTED, history(FIRST_RUN, blow(110, 110, "vacate", "worker"))),
@@ -92,6 +93,9 @@ SOUND = {
     "undisturbed": history(),
     "vacated": history(FIRST_RUN, blow(219, 219, "vacate", "worker")),
     "startd killed": history(FIRST_RUN, blow(219, 219, "kill", "worker", daemon="startd")),
+    "result lost with the schedd": history(
+        run(200, 220), blow(220.5, 220.6, "kill", "submit", daemon="schedd")
+    ),
     "power lost": history(FIRST_RUN, blow(219, 240, "power_off", "worker")),
     "lease expired": history(
         FIRST_RUN, EXPIRED, blow(205, 260, "partition", "submit", peer="worker")
