@@ -84,6 +84,19 @@ def test_job_without_a_lease_starts_again_after_a_reset(lab, faults, execute):
 
 
 @pytest.mark.requirement("ACT-17")
+@pytest.mark.applies(runtimes=["namespace", "container"])
+@pytest.mark.config(TCP_KEEPALIVE_INTERVAL=15)
+def test_first_keep_alive_probe_reveals_a_host_that_has_rebooted(lab, faults, execute):
+    job = lab.submit.start_job()
+    run = job.wait_until_running()
+
+    faults.power_off(execute).heal()
+
+    (noticed, *_) = eventually(lambda: job.event_log(Disconnected))
+    assert noticed.time - run.started == between(13, 40)
+
+
+@pytest.mark.requirement("ACT-17")
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=3)
 def test_keep_alive_probes_reveal_a_silent_partition(lab, faults, execute):
     job = lab.submit.start_job()

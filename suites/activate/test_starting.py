@@ -6,8 +6,10 @@ from crosswind.testing import (
     DEFAULT,
     EMPTY,
     IDLE,
+    LINUX,
     RUNNING,
     Executing,
+    Program,
     ShadowException,
     Submitted,
     Terminated,
@@ -60,7 +62,8 @@ def test_activation_connection_serves_the_job_until_it_ends(lab, faults, execute
 
 
 @pytest.mark.requirement("ACT-03")
-@pytest.mark.config("execute", START='State != "Claimed" || TARGET.Welcome =!= False')
+# The job's first shadow starts between claim and activation.
+@pytest.mark.config("execute", START="TARGET.NumShadowStarts =!= 1 || TARGET.Welcome")
 def test_start_is_checked_again_on_activation(lab, execute):
     job = lab.submit.start_job(**{"My.Welcome": False})
 
@@ -88,22 +91,21 @@ def test_job_runs_under_a_new_claim_after_its_activation_is_reset(lab, faults, e
 
 
 @pytest.mark.requirement("ACT-05")
-@pytest.mark.config(PERIODIC_EXPR_INTERVAL=1)
-def test_activation_is_deferred_until_the_last_starter_has_gone(lab, faults, execute):
-    # A shadow that removes its own job exits without waiting for the starter.
-    removed, waiting = lab.submit.start_jobs(2, periodic_remove="Unwanted =?= True")
-    removed.wait_until_running()
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config("execute", STARTER=Program("slow_starter"), KILLING_TIMEOUT=120)
+def test_activation_is_deferred_until_the_last_starter_has_gone(lab, execute):
+    linger = f"{execute.host.scratch}/programs/linger"
+    execute.host.write(linger, b"yes")
+    first, second = lab.submit.start_jobs(2)
+    first.finish()
 
-    with faults.freeze(execute, "starter"):
-        lab.submit.tool(
-            "condor_qedit", removed.id, "Unwanted", "true", user=removed.submission.user
-        )
-        eventually(lambda: lab.submit.log("shadow", "was DELAYED"), count(at_least(2)))
-        assert waiting.runs() == []
+    eventually(lambda: lab.submit.log("shadow", "was DELAYED"), count(at_least(2)))
+    assert second.runs() == []
+    execute.host.write(linger, b"")
 
-    assert waiting.finish().starts == 1
+    assert second.finish().starts == 1
     assert lab.connections(lab.submit, execute, at="REQUEST_CLAIM") == count(1)
-    eventually(waiting.ad, has(NumShadowStarts=1))
+    eventually(second.ad, has(NumShadowStarts=1))
 
 
 @pytest.mark.requirement("ACT-20")

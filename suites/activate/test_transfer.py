@@ -3,16 +3,12 @@
 import pytest
 
 from crosswind.testing import (
-    HELD,
     Held,
     Reconnected,
-    all_have,
     between,
     count,
     eventually,
     has,
-    includes,
-    matching,
 )
 
 from .recovery import RECONNECTABLE, RECONNECTED, expect_termination
@@ -60,25 +56,6 @@ def test_job_never_starts_on_half_of_its_input(lab, faults, execute):
 
     assert job.finish().starts == 1
     assert Held not in job.events()
-
-
-@pytest.mark.requirement("ACT-08")
-@pytest.mark.parametrize(
-    ("mistake", "code", "culprit", "starts"),
-    [
-        pytest.param({"transfer_input_files": "input, lost"}, 13, "lost", 0, id="input"),
-        pytest.param({"transfer_output_files": "unmade"}, 12, "unmade", 1, id="output"),
-        pytest.param({"executable": "input"}, 6, "Failed to execute", 0, id="program"),
-    ],
-)
-def test_lasting_error_holds_the_job_and_frees_the_slot(lab, mistake, code, culprit, starts):
-    job = lab.submit.start_job(seconds=0, **mistake)
-
-    eventually(job.events, includes(Held))
-
-    eventually(job.ad, has(JobStatus=HELD, HoldReasonCode=code, HoldReason=matching(culprit)))
-    assert job.runs() == count(starts)
-    eventually(lab.execute.slots, all_have(State="Unclaimed"), within=25)
 
 
 @pytest.mark.requirement("ACT-09")

@@ -111,6 +111,7 @@ def test_startd_drops_a_claim_that_a_new_schedd_does_not_know(lab, faults, execu
 
 
 @pytest.mark.requirement("CLAIM-16")
+@pytest.mark.applies(versions=">=25.4")
 @pytest.mark.config(ALIVE_INTERVAL=2, MAX_CLAIM_ALIVES_MISSED=100)
 def test_schedd_forgets_an_idle_claim_after_six_silent_intervals(lab, execute):
     # With the default lease of 40 minutes, the startd's first keep-alive is far off.

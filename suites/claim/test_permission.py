@@ -7,8 +7,8 @@ from crosswind.testing import DEFAULT, Submitted, all_have, eventually
 pytestmark = [pytest.mark.claim, pytest.mark.topology("one-slot")]
 
 NO_MATCH_PASSWORD = pytest.mark.config(SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION=False)
-#: The startd takes daemon commands from its own host alone.
-ALOOF = {"STARTD.ALLOW_DAEMON": "condor@*/$(IP_ADDRESS)"}
+#: The startd takes daemon commands from no host of the lab.
+ALOOF = {"STARTD.ALLOW_DAEMON": "*/*.elsewhere.test"}
 #: Without the pool's signing key, a host can show its own token but check no other.
 KEYLESS = {"SEC_TOKEN_POOL_SIGNING_KEY_FILE": "$(SPOOL)/none", "SEC_PASSWORD_DIRECTORY": "$(SPOOL)"}
 
@@ -50,3 +50,12 @@ def test_without_match_passwords_an_activation_needs_daemon_permission(lab, exec
 
     execute.wait_for_log("startd", r"PERMISSION DENIED .*\(ACTIVATE_CLAIM.* DAEMON")
     assert job.runs() == []
+
+
+@pytest.mark.requirement("DEF-NETMASK")
+@pytest.mark.config("execute", **{"STARTD.ALLOW_DAEMON": "*/$(IP_ADDRESS)"})
+def test_one_address_in_an_allow_list_admits_no_other_host(lab, execute):
+    ping = ("condor_ping", "-address", execute.slots()[0]["MyAddress"], "DAEMON")
+
+    assert lab.submit.try_tool(*ping).status != 0, "a host that is not listed was admitted"
+    assert execute.try_tool(*ping).status == 0
