@@ -21,6 +21,7 @@ from crosswind.builds.rootless import remove_tree
 from crosswind.model.errors import Unavailable
 
 _DESCRIPTION = "entry.json"
+_SEAL = "seal"
 
 
 def digest(*parts: str) -> str:
@@ -133,6 +134,7 @@ class Cache:
             facts = make(draft)
             description = json.dumps(facts, sort_keys=True)
             (draft / _DESCRIPTION).write_text(description)
+            (draft / _SEAL).write_text(_seal(draft))
             final = self.subfolder("store") / digest(recipe, description)[:24]
             if _read_entry(final, needs) is None:
                 if final.exists():
@@ -146,9 +148,25 @@ class Cache:
         return Entry(final, facts)
 
 
+def _seal(entry: Path) -> str:
+    """The number and size of a root's programs and libraries.
+
+    A root that has lost or cut one would otherwise look like a build that does not work.
+    """
+    sizes = [
+        os.lstat(f"{folder}/{name}").st_size
+        for part in ("bin", "sbin", "lib", "libexec")
+        for folder, _, names in os.walk(entry / "root/usr" / part)
+        for name in names
+    ]
+    return f"{len(sizes)} {sum(sizes)}"
+
+
 def _read_entry(folder: Path, needs: Sequence[str]) -> Entry | None:
     try:
         facts = json.loads((folder / _DESCRIPTION).read_text())
+        if (folder / _SEAL).exists() and (folder / _SEAL).read_text() != _seal(folder):
+            return None
     except (OSError, ValueError):
         return None
     return Entry(folder, facts) if all(os.path.lexists(folder / n) for n in needs) else None

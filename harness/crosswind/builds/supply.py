@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache
 from crosswind.builds.sources import Sources
+from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX, Platform
 from crosswind.model.results import BuildRecord
 
@@ -16,6 +17,7 @@ class Supply:
         self.cache = cache
         self.progress = progress
         self._ready: dict[tuple[str, Platform], Build] = {}
+        self._failures: dict[tuple[str, Platform], HarnessError] = {}
 
     def has(self, name: str, platform: Platform) -> bool:
         return (name, platform) in self.sources
@@ -27,8 +29,15 @@ class Supply:
 
     def get(self, name: str, platform: Platform) -> Build:
         key = (name, platform)
+        # Trying again for each test would turn one failure of a minute into an hour.
+        if key in self._failures:
+            raise self._failures[key].with_traceback(None)
         if key not in self._ready:
-            self._ready[key] = self.sources[key].prepare(platform, self.cache, self.progress)
+            try:
+                self._ready[key] = self.sources[key].prepare(platform, self.cache, self.progress)
+            except HarnessError as error:
+                self._failures[key] = error
+                raise
         return self._ready[key]
 
     def prepare(self, names: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ from crosswind.builds.cache import Cache
 from crosswind.cli.doctor_machines import examine_image, examine_machine, examine_qemu
 from crosswind.cli.doctor_site import windows_checks
 from crosswind.hosts.container import check_containers
+from crosswind.hosts.limits import check_room_for
 from crosswind.hosts.namespace import check_namespaces
 from crosswind.lab.settings import Settings
 from crosswind.model.errors import HarnessError, Unavailable
@@ -18,6 +19,7 @@ from crosswind.model.platforms import LINUX_I686
 from crosswind.model.results import EXIT_STATUS
 from crosswind.plugin.choices import lab_settings
 
+_SCALE_HOSTS = 272
 _SPACE_NEEDED = 2 << 30
 
 
@@ -59,6 +61,8 @@ def _checks(settings: Settings) -> Iterator[Check]:
     yield Check("container runtime", check_containers, settings.runtimes.usual == "container")
     yield Check("Debian builds", _debian)
     yield Check("Toxiproxy", lambda: _toxiproxy(cache))
+    if settings.runtimes.usual == "namespace":
+        yield Check("scale", lambda: check_room_for(_SCALE_HOSTS), needed=False)
     yield Check("cache", lambda: _space(cache))
     yield Check("i686 VM, for the release profile", partial(examine_qemu, LINUX_I686), needed=False)
     site = settings.runtimes.machines.site

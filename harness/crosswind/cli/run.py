@@ -1,26 +1,69 @@
 """`crosswind run`: pytest, set up for the shipped suites wherever they are installed."""
 
+import multiprocessing
 import os
+import re
 from argparse import Namespace
 from collections.abc import Sequence
+from multiprocessing.connection import Connection
 
 import pytest
 
 from crosswind.model import shipped
 from crosswind.model.results import EXIT_USAGE
+from crosswind.plugin import hooks, scheduling
 from crosswind.plugin.choices import run_choices
-from crosswind.plugin.gate import PLUGIN
+
+# The configuration of whatever project the user stands in must not reach the suites.
+_ISOLATION = (f"--config-file={os.devnull}", f"--rootdir={shipped.ROOT}", "-p", "no:cacheprovider")
+_MANNER = (
+    *("--strict-markers", "--no-header", "--tb=short", "-q", "-rN"),
+    *("-W", "ignore::pytest.PytestAssertRewriteWarning"),
+)
+_SERIAL = {"--pdb", "-s", "--collect-only", "--co"}
+_OWN_WORKERS = re.compile(r"-n(\d+|auto|logical)?|--(numprocesses|tx)(=.*)?")
+
+
+class _Census:
+    def __init__(self, answer: Connection) -> None:
+        self._answer = answer
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._answer.send(scheduling.expected_seconds(session.items))
+
+
+def _collect(argv: Sequence[str], answer: Connection) -> None:
+    # Whatever is wrong, the run itself will say.
+    silence = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(silence, 1)
+    os.dup2(silence, 2)
+    pytest.main([*argv, "--collect-only", "-qq"], [_Census(answer)])
+
+
+def _workers(argv: Sequence[str]) -> int:
+    """A worker costs seconds to start, so the selection is counted first, in a child process."""
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    child = context.Process(target=_collect, args=(argv, theirs), daemon=True)
+    child.start()
+    theirs.close()
+    try:
+        seconds = ours.recv()
+    except EOFError:
+        seconds = []
+    finally:
+        child.kill()
+        child.join()
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return scheduling.workers_for(seconds, scheduling.cores(), memory)
 
 
 def run_pytest(arguments: Sequence[str]) -> int:
-    # The configuration of whatever project the user stands in must not reach the suites.
-    isolation = ["-c", os.devnull, f"--rootdir={shipped.ROOT}", "-p", "no:cacheprovider"]
-    manner = ["--strict-markers", "--no-header", "--tb=short", "-q", "-rN"]
-    manner += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
-    serial = {"--pdb", "-s", "--collect-only", "--co"} & {*arguments}
-    parallel = [] if serial else ["-n", "auto", "--dist=worksteal"]
-    argv = ["-p", PLUGIN, "--crosswind-run", *isolation, *manner, *parallel, *arguments]
-    status = int(pytest.main(argv))
+    common = ["-p", hooks.__name__, "--crosswind-run", *_ISOLATION, *_MANNER]
+    parallel = [] if _SERIAL & {*arguments} else ["--dist=load", "--maxschedchunk=1"]
+    if parallel and not any(map(_OWN_WORKERS.fullmatch, arguments)):
+        parallel.append(f"-n{_workers([*common, *arguments])}")
+    status = int(pytest.main([*common, *parallel, *arguments]))
     return EXIT_USAGE if status > pytest.ExitCode.INTERNAL_ERROR else status
 
 

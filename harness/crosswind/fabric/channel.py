@@ -20,10 +20,13 @@ class Channel:
         self._buffer = bytearray()
         self._ids = itertools.count()
         self._lock = threading.Lock()
+        self._lost = ""
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
         """`operation` is a method of the agent's `Operations`."""
         with self._lock:
+            if self._lost:
+                raise HarnessError(self._lost)
             request = {"id": next(self._ids), "call": operation, "with": arguments}
             try:
                 self._connection.sendall(json.dumps(request).encode() + b"\n")
@@ -31,7 +34,8 @@ class Channel:
                 while (reply := self._next_reply())["id"] != request["id"]:
                     pass
             except OSError as error:
-                raise HarnessError(f"the router did not answer {operation}: {error}") from None
+                self._lost = f"the router did not answer {operation}: {error}"
+                raise HarnessError(self._lost) from None
         if "error" in reply:
             raise HarnessError(f"on the router: {reply['error']}")
         return reply["value"]

@@ -13,6 +13,7 @@ from crosswind.builds import programs
 from crosswind.builds.build import Build
 from crosswind.hosts.enclosure import Enclosure
 from crosswind.hosts.host import Host
+from crosswind.hosts.limits import raise_file_limit
 from crosswind.hosts.linux_controls import LinuxControls, interface_setup
 from crosswind.hosts.network import GATEWAY, StarNetwork
 from crosswind.hosts.posix import PATH, PosixHost
@@ -22,6 +23,9 @@ from crosswind.model.platforms import LINUX_I686
 
 PROGRAMS = ("unshare", "nsenter", "setarch", "pivot_root", "ip", "nft", "dnsmasq")
 
+#: All namespaces share the kernel's ARP table of 1,024, which is not ours to enlarge. Permanent
+#: entries do not count against it, but they also make a dead host silent, not unreachable.
+_HOSTS_WITH_ARP = 100
 _HOME = "/var/lib/crosswind"
 
 # Runs in the new namespaces. The writable layer is a tmpfs that hides the build's own folder,
@@ -90,6 +94,7 @@ class NamespaceHost(PosixHost):
     scratch = "/var/tmp/crosswind"
     user = "alice"
     service_user = "condor"
+    _hung: HarnessError | None = None
 
     def __init__(self, placement: Placement, root: Path, address: str) -> None:
         self.name = placement.name
@@ -105,6 +110,8 @@ class NamespaceHost(PosixHost):
         return [*self._personality, *self.enclosure.enter("net", "mount", "uts", "ipc", "pid")]
 
     def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
+        if self._hung:
+            raise self._hung
         try:
             done = subprocess.run(
                 [*self.shell_command(), *argv],
@@ -116,7 +123,8 @@ class NamespaceHost(PosixHost):
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise HarnessError(f"{self.name} did not answer in {limit:g} s") from None
+            self._hung = HarnessError(f"{self.name} did not answer in {limit:g} s")
+            raise self._hung from None
         if done.stderr.startswith((b"nsenter:", b"setarch:")):
             raise HarnessError(f"{self.name}: {done.stderr.decode(errors='replace').strip()}")
         return done.returncode, done.stdout, done.stderr
@@ -163,9 +171,17 @@ class NamespaceHost(PosixHost):
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
+def _without_arp(interface: str, neighbour: str, *, ours: int, theirs: int) -> list[str]:
+    return [
+        f"link set {interface} address 02:00:00:00:00:0{ours}",
+        f"neighbour replace {neighbour} lladdr 02:00:00:00:00:0{theirs} dev {interface}",
+    ]
+
+
 class NamespaceNetwork(StarNetwork):
     def __init__(self, toxiproxy: Path) -> None:
         super().__init__()
+        raise_file_limit()
         self.toxiproxy = str(toxiproxy)
         self._router: Enclosure | None = None
 
@@ -186,9 +202,14 @@ class NamespaceNetwork(StarNetwork):
         host = NamespaceHost(placement, build.root, address)
         try:
             cable = f"link add {interface} type veth peer name eth0 netns {host.enclosure.pid}"
-            self.router.ip([cable, *self.route_commands(interface, address)])
+            outside = [cable, *self.route_commands(interface, address)]
             inside = ["link set lo up", "link set eth0 addrgenmode none"]
-            host.enclosure.ip([*inside, *interface_setup("eth0", address, GATEWAY)])
+            inside += interface_setup("eth0", address, GATEWAY)
+            if int(interface.removeprefix("host")) >= _HOSTS_WITH_ARP:
+                outside += _without_arp(interface, address, ours=1, theirs=2)
+                inside += _without_arp("eth0", GATEWAY, ours=2, theirs=1)
+            self.router.ip(outside)
+            host.enclosure.ip(inside)
         except BaseException:
             host.close()
             raise

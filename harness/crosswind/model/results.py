@@ -131,6 +131,8 @@ class Result(Record):
     started: float = 0.0
     traceback: str = ""
     diagnosis: list[Finding] = []
+    #: The numbers that the test gave to `record_property`.
+    measured: dict[str, float] = {}
 
 
 class RequirementRecord(Record):

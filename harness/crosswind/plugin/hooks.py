@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 import signal
+import tempfile
 import threading
 from typing import Any
 
@@ -30,11 +31,13 @@ from crosswind.plugin.options import (
 )
 from crosswind.plugin.planning import Planner, RollSender
 from crosswind.plugin.recording import Recorder
+from crosswind.plugin.remote import EvidenceReceiver, EvidenceSender
 from crosswind.plugin.running import Runner
+from crosswind.plugin.scheduling import LongestFirst, cores
 from crosswind.plugin.scope import scope_of
 
-#: Labs mostly wait on HTCondor's timers, so several share a core.
-LABS_PER_CORE = 4
+#: For `pytest -n auto`, which has to choose before it knows the tests.
+LABS_PER_CORE = 8
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -71,14 +74,15 @@ def _configure(config: pytest.Config) -> None:
         config.args = [str(shipped.SUITES)]
     config.stash[fixtures.CHOICES] = choices = run_choices(options)
     worker = getattr(config, "workerinput", None)
-    chosen = worker["crosswind_out"] if worker else options.out
+    chosen = (worker["crosswind_out"] or _scratch(config)) if worker else options.out
     config.stash[trial_fixtures.OUT] = out = here / chosen if chosen else default_folder(here)
     scope = scope_of(config, choices.profile)
     planner = Planner(choices, scope)
     _stop_on_sigterm(config)
     parts: list[Any] = [planner, Runner(choices, out, keep_evidence=options.keep_evidence)]
     if worker:
-        parts.append(RollSender(planner))
+        parts += [RollSender(planner), LongestFirst()]
+        parts += [] if worker["crosswind_out"] else [EvidenceSender(out)]
     else:
         recorder = Recorder(choices, scope, planner, out, strict_known=options.strict_known)
         asked = options.crosswind_run or options.profile or options.build or options.out
@@ -87,13 +91,19 @@ def _configure(config: pytest.Config) -> None:
         recorder.expected = bool(asked or not scope.selection)
         if asked and not options.collectonly:
             _prepare(choices, recorder)
-        parts.append(recorder)
+        parts += [EvidenceReceiver(out), recorder]
         if options.baseline and not (options.crosswind_as_baseline or options.collectonly):
             run_baseline(config, out)
             recorder.restart_clock()
             parts.append(BaselineJudge(out))
     for part in parts:
         config.pluginmanager.register(part, f"crosswind-{type(part).__name__.lower()}")
+
+
+def _scratch(config: pytest.Config) -> str:
+    folder = tempfile.TemporaryDirectory(prefix="crosswind-worker-")
+    config.add_cleanup(folder.cleanup)
+    return folder.name
 
 
 def _prepare(choices: Choices, recorder: Recorder) -> None:
@@ -132,11 +142,13 @@ def _stop_on_sigterm(config: pytest.Config) -> None:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    node.workerinput["crosswind_out"] = str(node.config.stash[trial_fixtures.OUT])
+    """A worker on another machine cannot write to the run's folder."""
+    out = node.config.stash[trial_fixtures.OUT]
+    node.workerinput["crosswind_out"] = str(out) if node.gateway.spec.popen else ""
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers() -> int | None:
     if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
         return None
-    return min(LABS_PER_CORE * len(os.sched_getaffinity(0)), 32)
+    return min(LABS_PER_CORE * cores(), 32)

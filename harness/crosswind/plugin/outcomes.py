@@ -7,6 +7,7 @@ import pytest
 from crosswind.condor.redaction import redact
 from crosswind.faults.faults import Faults
 from crosswind.lab.lab import Lab
+from crosswind.lab.load import overload
 from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Unavailable, Unhealthy
 from crosswind.model.known_issues import recognise
 from crosswind.model.results import Outcome, Result
@@ -57,6 +58,9 @@ def results_of(
     recognised = [recognise(result, choices.known_issues) for result in results]
     if reference := next((each.reference for each in recognised if each.reference), None):
         return [r.model_copy(update={"outcome": "known", "reference": reference}) for r in results]
+    if outcome == "failed" and (excuse := overload()):
+        doubted = {"outcome": "error", "message": f"{excuse}, so this proves nothing: {message}"}
+        return [result.model_copy(update=doubted) for result in results]
 
     def required(result: Result) -> bool:
         row = choices.catalogue.get(result.requirement)

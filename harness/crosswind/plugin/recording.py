@@ -1,5 +1,6 @@
 """Gathers the results in the controlling process, keeps them on disk, and gives the verdict."""
 
+import contextlib
 import time
 from collections.abc import Generator
 from importlib.metadata import version
@@ -82,7 +83,9 @@ class Recorder:
         if results := getattr(report, "crosswind", None):
             self._results[report.nodeid] = [Result.model_validate(each) for each in results]
             if not report.skipped or time.time() > self._saved + _SAVE_INTERVAL:
-                self._save(self._run([_UNFINISHED]))
+                # The last save says what is wrong, if that is still so then.
+                with contextlib.suppress(OSError):
+                    self._save(self._run([_UNFINISHED]))
         elif report.failed and report.nodeid not in self._results:
             self._others_failed = True
         elif report.failed and report.when not in ("setup", "call", "teardown"):

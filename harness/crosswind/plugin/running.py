@@ -11,6 +11,7 @@ import pytest
 from crosswind.condor.redaction import redact
 from crosswind.diagnose.diagnosis import diagnose
 from crosswind.lab.evidence import collect_evidence
+from crosswind.lab.load import await_room
 from crosswind.model.errors import HarnessError, NotApplicable, Unavailable
 from crosswind.model.results import Result
 from crosswind.plugin.choices import Choices
@@ -42,6 +43,9 @@ class Runner:
         plan = item.stash.get(PLAN, None)
         if plan and plan.obstacle:
             raise (Unavailable if plan.required else NotApplicable)(plan.obstacle)
+        if plan:
+            await_room(self._choices.settings.supply.cache)
+            item.stash[_PROGRESS] = _Progress(time.time())
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -103,12 +107,17 @@ class Runner:
             fields.update(trials.fields())
         if faults:
             fields["faults"] = [fault.record() for fault in faults.applied]
+        numbers = [(k, v) for k, v in item.user_properties if isinstance(v, int | float)]
+        fields["measured"] = {name: round(value, 2) for name, value in numbers}
         if outcome_of(error) in ("failed", "error"):
             fields["traceback"] = redact(report.longreprtext)
         wanted = "traceback" in fields or (self._keep_evidence and error is None)
         if lab and wanted and report.when != "teardown":
             fields["evidence"] = plan.evidence_folder
-            collect_evidence(lab, self._out / fields["evidence"])
+            try:
+                collect_evidence(lab, self._out / fields["evidence"])
+            except OSError as lost:
+                report.sections.append(("evidence is incomplete", str(lost)))
             report.sections.append(("evidence", str(self._out / fields["evidence"])))
             if error is not None:
                 fields["diagnosis"] = found = diagnose(self._out / fields["evidence"]).findings[:5]

@@ -93,6 +93,9 @@ def _details(run: Run) -> Iterator[str]:
         yield f"known issues: {', '.join(sorted({result.reference for result in known}))}"
     if apart := {result.requirement for result in run.results if result.outside_promise}:
         yield f"mixed versions outside upstream's compatibility promise: {abbreviate(apart)}"
+    for result in run.results:
+        if figures := ", ".join(f"{name} {value:g}" for name, value in result.measured.items()):
+            yield f"measured: {result.requirement} on {result.platform}: {figures}"
     yield from (f"fixed, so remove it from the known issues: {each}" for each in run.fixed)
     yield from (f"incomplete: {problem}" for problem in run.problems)
 

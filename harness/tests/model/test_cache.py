@@ -52,3 +52,17 @@ def test_damaged_entry_is_made_again(tmp_path):
     (cache.get("recipe", make, needs=["file"]).folder / "file").unlink()
 
     assert (cache.get("recipe", make, needs=["file"]).folder / "file").read_text() == "whole"
+
+
+def test_root_with_a_truncated_library_is_made_again(tmp_path):
+    def make_root(folder):
+        (folder / "root/usr/lib").mkdir(parents=True)
+        (folder / "root/usr/lib/libcondor.so").write_text("whole")
+        return {"version": "1"}
+
+    library = Cache(tmp_path).get("recipe", make_root).folder / "root/usr/lib/libcondor.so"
+    library.write_text("wh")
+
+    Cache(tmp_path).get("recipe", make_root)
+
+    assert library.read_text() == "whole"

@@ -1,0 +1,64 @@
+"""Overlaps the waits: a lab spends most of its life on HTCondor's timers, not on the CPU."""
+
+import itertools
+import math
+import os
+import statistics
+from collections.abc import Generator, Sequence
+
+import pytest
+
+from crosswind.model import files
+from crosswind.plugin.plans import PLAN
+from crosswind.plugin.shards import SHIPPED_DURATIONS, DurationsFile
+
+#: CPU seconds of one namespace lab, from its start to its end.
+_CPU_PER_LAB = 1.5
+_MAX_PER_CORE = 16
+_MAX_WORKERS = 64
+_BYTES_PER_WORKER = 400 << 20
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def expected_seconds(items: Sequence[pytest.Item]) -> list[float]:
+    """Zero for a test that will not run."""
+    recorded = files.load(SHIPPED_DURATIONS, DurationsFile).seconds
+    usual = statistics.median(recorded.values() or [15.0])
+    plans = [item.stash.get(PLAN, None) for item in items]
+    return [max(recorded.get(p.test, usual), 0.1) if p and not p.obstacle else 0 for p in plans]
+
+
+def workers_for(seconds: Sequence[float], cores: int, memory: int) -> int:
+    """Enough to end with the longest test or to keep the CPU busy, whichever takes fewer."""
+    running = [each for each in seconds if each]
+    if len(running) < 2:
+        return 0
+    soonest = max(*running, len(running) * _CPU_PER_LAB / cores)
+    limits = (len(running), _MAX_PER_CORE * cores, _MAX_WORKERS, memory // _BYTES_PER_WORKER)
+    return max(1, min(math.ceil(sum(running) / soonest), *limits))
+
+
+def longest_first(seconds: Sequence[float]) -> list[int]:
+    """Indices, with one that will not run after each that will, for as long as those last.
+
+    A worker always holds its next test. If that takes no time, no real test waits behind another.
+    """
+    real = sorted((n for n, each in enumerate(seconds) if each), key=lambda n: -seconds[n])
+    idle = [n for n, each in enumerate(seconds) if not each]
+    return [n for pair in itertools.zip_longest(real, idle) for n in pair if n is not None]
+
+
+class LongestFirst:
+    """For pytest-xdist's workers, which must all come to the same order."""
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        yield
+        # Other tests may share fixtures, and so depend on their order.
+        if all(PLAN in item.stash for item in items):
+            items[:] = [items[n] for n in longest_first(expected_seconds(items))]

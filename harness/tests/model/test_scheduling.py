@@ -1,0 +1,22 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crosswind.plugin.scheduling import longest_first, workers_for
+
+PLENTY = 1 << 40
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from([0, 0, 1, 5, 60])))
+def test_order_keeps_every_test_and_runs_the_longest_first(seconds):
+    order = longest_first(seconds)
+
+    assert sorted(order) == list(range(len(seconds)))
+    assert [seconds[n] for n in order if seconds[n]] == sorted(filter(None, seconds), reverse=True)
+
+
+def test_workers_follow_the_selection_and_the_machine():
+    assert workers_for([5, 0, 0], cores=2, memory=PLENTY) == 0
+    assert workers_for([60, 20, 20, 20], cores=2, memory=PLENTY) == 2
+    assert workers_for([15] * 400, cores=2, memory=PLENTY) == 20
+    assert workers_for([15] * 400, cores=2, memory=2 << 30) == 5
