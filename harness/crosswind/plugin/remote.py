@@ -1,8 +1,11 @@
-"""Brings evidence home from pytest-xdist workers on other machines."""
+"""pytest-xdist workers on other machines: sends them the arguments, and brings evidence home."""
 
 import io
+import shlex
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -27,6 +30,19 @@ class EvidenceSender:
 class EvidenceReceiver:
     def __init__(self, out: Path) -> None:
         self._out = out
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, config: pytest.Config, specs: Sequence[Any]) -> None:
+        """xdist refuses an argument that is a path unless it copies it, but not one in addopts."""
+        if not all(spec.popen for spec in specs):
+            given = config.invocation_params
+            early = [
+                each for each in given.args if each.startswith(("--config-file=", "--rootdir="))
+            ]
+            addopts = shlex.join([*config.getini("addopts"), *given.args])
+            config.invocation_params = pytest.Config.InvocationParams(
+                args=[*early, "-o", f"addopts={addopts}"], plugins=given.plugins, dir=given.dir
+            )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if packed := vars(report).pop("crosswind_evidence", None):
