@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from crosswind.builds.programs import require
-from crosswind.hosts.host import DEADLINE, Completed
+from crosswind.hosts.host import Completed
 from crosswind.hosts.linux_controls import interface_setup
 from crosswind.hosts.network import GATEWAY
 from crosswind.hosts.posix import PATH, PosixHost
@@ -21,6 +21,8 @@ from crosswind.model.platforms import Platform
 #: Begins a host's boot script, and prints the machine's number for the host's PID 1.
 SAY_PID = "read -r pid rest </proc/self/stat; echo $pid\n"
 
+#: A machine that has only just booted is still busy.
+_MACHINE_DEADLINE = 300
 _GONE = "crosswind: the host is gone"
 # The working folder pins the process, and the mark shows that it is still the host's. So a
 # command for a dead host cannot land on whatever has its number now.
@@ -71,7 +73,7 @@ class SshHost(PosixHost):
     def on_machine(self, script: str, *arguments: str, what: str) -> str:
         """Runs sh text as root outside the host, where it has to succeed."""
         line = as_root(self.ssh.account.user, ["sh", "-ec", script, "sh", *arguments])
-        status, out, err = self.ssh.execute(line, limit=DEADLINE, what=what)
+        status, out, err = self.ssh.execute(line, limit=_MACHINE_DEADLINE, what=what)
         done = Completed([what], status, out.decode(errors="replace"), err.decode(errors="replace"))
         if status != 0:
             raise HarnessError(f"{self.name}: {done}")
