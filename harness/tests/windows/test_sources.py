@@ -1,4 +1,4 @@
-"""An MSI or a zip as `--build`, and where it runs. The zips here hold headers only, and are never run."""
+"""An MSI or a zip as `--build`, and where it runs. The zips here hold only headers."""
 
 import base64
 import dataclasses
