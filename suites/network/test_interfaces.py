@@ -48,6 +48,7 @@ def test_interface_is_chosen_by_address_pattern_or_name(lab, execute, choice):
 
 
 @pytest.mark.requirement("SIT-02")
+@pytest.mark.config("submit", STARTD_CONTACT_TIMEOUT=5)
 def test_job_waits_while_a_vpn_address_is_advertised_and_runs_once_it_is_not(lab, faults, execute):
     execute.host.controls.add_interface("vpn0", f"{PUBLIC}/24")
     lab.start(execute)
