@@ -8,6 +8,7 @@ from crosswind.testing import (
     between,
     count,
     eventually,
+    for_version,
     has,
 )
 
@@ -73,12 +74,13 @@ def test_output_is_sent_again_after_its_transfer_is_reset(lab, faults, execute):
 
 @pytest.mark.requirement("ACT-21")
 @RECONNECTABLE
-def test_output_transfer_is_tried_five_times_before_the_job_is_requeued(lab, faults, execute):
-    faults.reset(execute, lab.submit, at=OUTPUT, times=5)
+def test_output_transfer_that_cannot_start_ends_in_a_requeue(lab, faults, execute):
+    tries = for_version(execute.version, {">=25.14": 1, "": 5})
+    faults.reset(execute, lab.submit, at=OUTPUT, times=tries)
     job = lab.submit.start_job()
 
     assert job.finish().starts == 2
 
-    assert job.events().count(Reconnected) == 4
+    assert job.events().count(Reconnected) == tries - 1
     assert Held not in job.events()
-    assert lab.connections(execute, lab.submit, at=OUTPUT) == count(6)
+    assert lab.connections(execute, lab.submit, at=OUTPUT) == count(tries + 1)
