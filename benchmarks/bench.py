@@ -67,7 +67,7 @@ def one_job() -> None:
 def commands() -> None:
     timed("crosswind --help", command("crosswind", "--help"), 9)
     timed("collecting the suites", command("pytest", "--collect-only", "-q"), 5)
-    timed("one test by hand", command("pytest", "-k", "reports_the_platform and not vm"), 3)
+    timed("one test by hand", command("pytest", "-k", "slot_describes_its_host"), 3)
 
 
 def _busy_seconds() -> float:
