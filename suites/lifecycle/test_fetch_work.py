@@ -3,7 +3,6 @@ import itertools
 import pytest
 
 from crosswind.testing import (
-    DEFAULT,
     LINUX,
     Program,
     all_have,
@@ -22,7 +21,9 @@ pytestmark = [
     pytest.mark.topology("single", submit=None),
     pytest.mark.config(
         "execute",
-        NUM_SLOTS=1,
+        SLOT_TYPE_1="100%",
+        NUM_SLOTS_TYPE_1=1,
+        SLOT_TYPE_1_PARTITIONABLE=False,
         STARTD_JOB_HOOK_KEYWORD="SITE",
         SITE_HOOK_FETCH_WORK=Program("fetch-work"),
         # A busy slot would fetch the next job, and refuse it.
@@ -31,16 +32,16 @@ pytestmark = [
 ]
 
 
-def offer_work(execute, key):
+def offer_work(execute, key, accounts=("Owner", "OsUser")):
     """Has the hook hand out the usual job, which runs until `let_finish`."""
     ad = f"""Cmd = "{execute.install(Program("job"))}"
         Args = "{key} -1 0 0"
-        Owner = "{execute.host.user}"
         JobUniverse = 5
         Out = "{note_path(execute, f"{key}.out")}"
         RequestCpus = 1
         RequestMemory = 128
         RequestDisk = 1024"""
+    ad += "".join(f'\n{name} = "{execute.host.user}"' for name in accounts)
     execute.host.write(note_path(execute, f"work.{key}"), ad.encode())
 
 
@@ -66,7 +67,10 @@ def test_hook_is_shown_the_slot_once_a_delay_and_silence_means_no_work(execute):
 @pytest.mark.requirement("LIFE-12")
 @pytest.mark.parametrize(
     "slot",
-    ["static", pytest.param("partitionable", marks=pytest.mark.config(NUM_SLOTS=DEFAULT))],
+    [
+        "static",
+        pytest.param("partitionable", marks=pytest.mark.config(SLOT_TYPE_1_PARTITIONABLE=True)),
+    ],
 )
 def test_fetched_job_runs_with_no_schedd(execute, slot):
     offer_work(execute, "fetched")
@@ -74,6 +78,16 @@ def test_fetched_job_runs_with_no_schedd(execute, slot):
     eventually(execute.slots, count(1, State="Claimed", Activity="Busy"))
     let_finish(execute, "fetched")
     eventually(execute.slots, all_have(State="Unclaimed"))
+
+
+@pytest.mark.requirement("LIFE-12")
+def test_owner_is_enough_to_name_the_account_of_a_fetched_job(execute):
+    offer_work(execute, "fetched", accounts=["Owner"])
+    execute.host.write(note_path(execute, "fetched.finish"), b"")
+
+    eventually(lambda: states(execute), includes("Preempting/Vacating"))
+    refusals = execute.log("starter", "Failed to find")
+    assert f"user={execute.host.user}" in notes(execute, "fetched.out"), f"no run: {refusals}"
 
 
 @pytest.mark.requirement("LIFE-12")

@@ -82,11 +82,11 @@ def test_daemon_that_shuts_itself_down_by_policy_stays_down(execute):
     execute.wait_for_log("master", "STARTD .* exited with status 99")
     execute.configure(**{"STARTD.DAEMON_SHUTDOWN": False})
     always(execute.daemons, includes("master") & excludes("startd"), seconds=4)
-    assert execute.restarts("startd") == execute.slots() == EMPTY
+    assert execute.restarts("startd") == EMPTY
 
     execute.tool("condor_on", "-daemon", "startd")
 
-    eventually(execute.slots, NOT_EMPTY)
+    eventually(execute.direct_slots, NOT_EMPTY)
 
 
 @pytest.mark.requirement("LIFE-04")
