@@ -1,6 +1,7 @@
 """What the sweep takes apart: one small plan for each way in which a job can go."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from crosswind.chaos.plan import Batch, Blow, Kind, Plan
 
@@ -27,7 +28,10 @@ class Scenario:
 
 # Until a starter's first update no shadow can reconnect to it, and tries for as long as that takes.
 _PROMPT = {"all": {"STARTER_INITIAL_UPDATE_INTERVAL": 0}}
-_STATIC = {**_PROMPT, "execute": {"NUM_CPUS": 1, "use": "FEATURE:StaticSlots"}}
+_STATIC: dict[str, dict[str, Any]] = {
+    **_PROMPT,
+    "execute": {"NUM_CPUS": 1, "use": "FEATURE:StaticSlots"},
+}
 _ONE_JOB = Plan(jobs=[Batch()], config=_STATIC)
 _HALF_A_SLOT = Plan(jobs=[Batch(commands={"request_cpus": 2})], config=_PROMPT)
 _BEHIND_CCB = {"CCB_ADDRESS": "$(COLLECTOR_HOST)", "PRIVATE_NETWORK_NAME": "inside"}

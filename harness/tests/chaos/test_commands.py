@@ -86,7 +86,7 @@ def test_d1_is_shrunk_out_of_twenty_faults(tmp_path):
     plan = SCENARIOS["plain"].plan.changed(faults=faults, jobs=[Batch(), Batch(at=5, seconds=1)])
     save_plan(plan, tmp_path / "twenty.toml")
 
-    arguments = ["--times=2", "--shrink", "--labs=2", "--known-issues=none", "--out=out"]
+    arguments = ["--times=2", "--shrink", "--labs=1", "--known-issues=none", "--out=out"]
     done = crosswind("replay", "twenty.toml", *arguments, cwd=tmp_path)
 
     assert done.returncode == 1
