@@ -2,7 +2,16 @@
 
 import pytest
 
-from crosswind.testing import Disconnected, EventKind, at_least, count, eventually, includes
+from crosswind.testing import (
+    Disconnected,
+    EventKind,
+    all_have,
+    at_least,
+    count,
+    eventually,
+    includes,
+    other_than,
+)
 
 from ..activate.recovery import RECONNECTABLE, RECONNECTED
 
@@ -48,3 +57,19 @@ def test_job_vacated_between_tries_at_its_output_does_not_complete_without(lab, 
         execute.wait_for_log("starter", "ShutdownGraceful")
 
     assert job.finish().exit_code == 0
+
+
+@pytest.mark.requirement("DEF-CCBID")
+@pytest.mark.config(
+    "execute", CCB_ADDRESS="$(COLLECTOR_HOST)", PRIVATE_NETWORK_NAME="inside", CCB_RECONNECT_TIME=2
+)
+# The broker saves its records when it polls, so it is sure to lose this one.
+@pytest.mark.config("manager", CCB_POLLING_INTERVAL=600)
+def test_private_host_advertises_the_new_id_that_its_broker_gave_it(lab, faults, execute):
+    (old,) = {slot["MyAddress"] for slot in execute.slots()}
+
+    faults.kill(lab.manager, "collector")
+
+    lab.manager.wait_for_log("collector", "has no reconnect info")
+    eventually(execute.slots, all_have(MyAddress=other_than(old)), within=40)
+    assert lab.submit.start_job().finish().starts == 1

@@ -29,6 +29,9 @@ TIMERS = {
     "REQUEST_CLAIM_TIMEOUT": 60,
     "TCP_KEEPALIVE_INTERVAL": 5,
     "CCB_RECONNECT_TIME": 2,
+    # A broker saves its records only this often: reports/findings/stale-ccb-address.md.
+    "CCB_POLLING_INTERVAL": 1,
+    "CCB_POLLING_MAX_INTERVAL": 1,
     "CCB_TIMEOUT": 20,
     "DEAD_COLLECTOR_MAX_AVOIDANCE_TIME": 5,
     "MachineMaxVacateTime": 5,
