@@ -37,6 +37,10 @@ class Planner:
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
         collected = list(items)
+        for item in collected:
+            # So that `-k ADS-08` selects the tests of a requirement.
+            for marker in item.iter_markers("requirement"):
+                item.extra_keyword_matches.update(map(str, marker.args))
         yield
         # A whole profile answers for its tests even if an option such as --deselect drops them.
         for item in items if self._scope.selection else collected:
