@@ -29,7 +29,8 @@ class _Census:
         self._answer = answer
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._answer.send(scheduling.expected_seconds(session.items))
+        items = session.items
+        self._answer.send((scheduling.expected_seconds(items), scheduling.in_containers(items)))
 
 
 def _collect(argv: Sequence[str], answer: Connection) -> None:
@@ -48,14 +49,14 @@ def _workers(argv: Sequence[str]) -> int:
     child.start()
     theirs.close()
     try:
-        seconds = ours.recv()
+        seconds, containers = ours.recv()
     except EOFError:
-        seconds = []
+        seconds, containers = [], False
     finally:
         child.kill()
         child.join()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return scheduling.workers_for(seconds, scheduling.cores(), memory)
+    return scheduling.workers_for(seconds, scheduling.cores(), memory, containers=containers)
 
 
 def run_pytest(arguments: Sequence[str]) -> int:

@@ -91,6 +91,8 @@ def _configure(config: pytest.Config) -> None:
         recorder.expected = bool(asked or not scope.selection)
         if asked and not options.collectonly:
             _prepare(choices, recorder)
+            # Building roots and importing images happen once, and are no part of a run's time.
+            recorder.restart_clock()
         parts += [EvidenceReceiver(out), recorder]
         if options.baseline and not (options.crosswind_as_baseline or options.collectonly):
             run_baseline(config, out)

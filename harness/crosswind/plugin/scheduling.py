@@ -14,6 +14,10 @@ from crosswind.plugin.shards import SHIPPED_DURATIONS, DurationsFile
 
 #: CPU seconds of one namespace lab, from its start to its end.
 _CPU_PER_LAB = 1.5
+#: What the engine adds to that, and to the lab's time, by starting and removing its containers.
+_ENGINE_CPU_PER_LAB = 1.3
+#: One engine does much of that work under locks, however many cores it has.
+_MAX_CONTAINER_LABS = 24
 _MAX_PER_CORE = 16
 _MAX_WORKERS = 64
 _BYTES_PER_WORKER = 400 << 20
@@ -31,13 +35,21 @@ def expected_seconds(items: Sequence[pytest.Item]) -> list[float]:
     return [max(recorded.get(p.test, usual), 0.1) if p and not p.obstacle else 0 for p in plans]
 
 
-def workers_for(seconds: Sequence[float], cores: int, memory: int) -> int:
+def in_containers(items: Sequence[pytest.Item]) -> bool:
+    return any(item.stash[PLAN].runtime == "container" for item in items if PLAN in item.stash)
+
+
+def workers_for(
+    seconds: Sequence[float], cores: int, memory: int, *, containers: bool = False
+) -> int:
     """Enough to end with the longest test or to keep the CPU busy, whichever takes fewer."""
-    running = [each for each in seconds if each]
+    engine = _ENGINE_CPU_PER_LAB if containers else 0
+    running = [each + engine for each in seconds if each]
     if len(running) < 2:
         return 0
-    soonest = max(*running, len(running) * _CPU_PER_LAB / cores)
-    limits = (len(running), _MAX_PER_CORE * cores, _MAX_WORKERS, memory // _BYTES_PER_WORKER)
+    soonest = max(*running, len(running) * (_CPU_PER_LAB + engine) / cores)
+    most = _MAX_CONTAINER_LABS if containers else _MAX_WORKERS
+    limits = (len(running), _MAX_PER_CORE * cores, most, memory // _BYTES_PER_WORKER)
     return max(1, min(math.ceil(sum(running) / soonest), *limits))
 
 

@@ -20,3 +20,8 @@ def test_workers_follow_the_selection_and_the_machine():
     assert workers_for([60, 20, 20, 20], cores=2, memory=PLENTY) == 2
     assert workers_for([15] * 400, cores=2, memory=PLENTY) == 20
     assert workers_for([15] * 400, cores=2, memory=2 << 30) == 5
+
+
+def test_an_engine_gets_fewer_labs_at_once():
+    assert workers_for([15] * 400, cores=2, memory=PLENTY, containers=True) == 12
+    assert workers_for([15] * 400, cores=64, memory=PLENTY, containers=True) == 24
