@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from crosswind.builds.image_engine import Engine, engine_errors
+from crosswind.model.errors import HarnessError
 
 LABEL = "org.crosswind.owner"
 #: No live run leaves a container standing still for this many seconds.
@@ -54,6 +55,15 @@ def remove_container(engine: Engine, identity: str) -> None:
             if error.status_code != 409:
                 raise
             engine.client.api.wait(identity, timeout=60, condition="removed")
+
+
+def await_removal(engine: Engine, identity: str) -> None:
+    """For one that has ended and removes itself. If it does not, it is removed."""
+    try:
+        with engine_errors("waiting for a container's removal"):
+            engine.client.api.wait(identity, timeout=30, condition="removed")
+    except HarnessError:
+        remove_container(engine, identity)
 
 
 def remove_abandoned_containers(engine: Engine) -> list[str]:

@@ -6,50 +6,50 @@ sees its packets, and any number of labs can use the same addresses.
 """
 
 import io
+import re
 import shutil
 import socket
 import tarfile
 import threading
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import Any
 
 from crosswind.builds import image_store
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.cache import Cache
 from crosswind.builds.image_engine import Engine
-from crosswind.builds.image_run import finished_container
 from crosswind.builds.image_store import Images
 from crosswind.hosts import container_shell
 from crosswind.hosts.container_box import Box
+from crosswind.hosts.container_cables import IP_BATCH, VOLUME, Cables
 from crosswind.hosts.container_shell import Shell
-from crosswind.hosts.host import Host, Process
+from crosswind.hosts.host import DEADLINE, Host, Process
 from crosswind.hosts.linux_controls import LinuxControls, interface_setup
 from crosswind.hosts.namespace import NamespaceHost
 from crosswind.hosts.network import GATEWAY, StarNetwork
-from crosswind.hosts.posix import PATH, PosixHost
+from crosswind.hosts.posix import PosixHost
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.platforms import LINUX_I686
 
 _DEADLINE = 120
-_IP_BATCH = 'printf "%s\\n" "$@" | ip -batch -'
 
 _HOST_SETUP = f"""
-PATH={PATH}
 printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
 echo '127.0.0.1 localhost' >/etc/hosts
 if ! id alice 2>/dev/null; then
     echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
     echo 'alice:x:4000:' >>/etc/group
 fi
-{_IP_BATCH}
+{IP_BATCH}
 """
 
 _ROUTER_SETUP = f"""
 mkdir /agent
 tar -x -C /agent
-{_IP_BATCH}
+{IP_BATCH}
 """
 _ROUTER_SETTINGS = {
     "net.ipv4.ip_forward": "1",
@@ -88,7 +88,9 @@ class ContainerHost(PosixHost):
     user = NamespaceHost.user
     service_user = NamespaceHost.service_user
 
-    def __init__(self, engine: Engine, placement: Placement, image: str, address: str) -> None:
+    def __init__(
+        self, engine: Engine, placement: Placement, image: str, address: str, **options: Any
+    ) -> None:
         self.name = placement.name
         self.address = address
         self._engine = engine
@@ -98,13 +100,41 @@ class ContainerHost(PosixHost):
             engine,
             self.name,
             image,
+            self._personality,
             cap_add=["NET_ADMIN"],
             tmpfs={self.home: "size=512m,mode=755,exec"},
+            **options,
         )
         self.controls = _ContainerControls(self)
 
     def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
-        return self.box.execute([*self._personality, *argv], stdin, limit)
+        return self.box.execute(argv, stdin, limit)
+
+    def _script(self, script: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """In a subshell, which spares starting timeout, env and another bash."""
+        answer = self.box.execute(["script", script, *arguments], stdin, DEADLINE)
+        return self._output(*answer, *arguments[:1])
+
+    def _file_script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """With a deadline, since what the shell left to this may be a pipe or a device."""
+        return super()._script(script, path, *arguments, stdin=stdin)
+
+    def read(self, path: str, offset: int = 0) -> bytes:
+        status, data = self.box.ask("show", path, str(offset))
+        if status == container_shell.UNUSUAL:
+            return super().read(path, offset)
+        return self._output(status, data, b"", path)
+
+    def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
+        if len(data) <= container_shell.SMALL:
+            escaped = re.sub(rb"[^\n -\[\]-~]", lambda byte: b"\\x%02x" % byte[0][0], data)
+            if self.box.ask("put", path, f"{mode:o}", escaped.decode())[0] == 0:
+                return
+        super().write(path, data, mode)
+
+    def list_folder(self, path: str) -> list[str]:
+        names = self._output(*self.box.ask("names", path), b"", path)
+        return sorted(filter(None, names.decode(errors="replace").split("/")))
 
     def processes(self) -> list[Process]:
         return [each for each in super().processes() if each.name != container_shell.NAME]
@@ -133,6 +163,8 @@ class ContainerNetwork(StarNetwork):
         self._images = Images(self._engine, cache, progress)
         self._router_image = self._images.router()
         self._router: Box | None = None
+        self._cables: Cables | None = None
+        self._hosts: list[Box] = []
         self._channel: socket.socket | None = None
 
     def start_router(self, agent: Path) -> socket.socket:
@@ -142,7 +174,9 @@ class ContainerNetwork(StarNetwork):
             self._router_image,
             cap_add=["NET_ADMIN", "NET_RAW"],
             sysctls=_ROUTER_SETTINGS,
+            mounts=[VOLUME],
         )
+        self._cables = Cables(self._engine, self._router, self._router_image)
         addressing = ["link set lo up", f"address add {GATEWAY}/32 dev lo"]
         self._router.set_up(_ROUTER_SETUP, *addressing, stdin=_packed(agent))
         shell = self._router.first
@@ -152,10 +186,14 @@ class ContainerNetwork(StarNetwork):
         return self._channel
 
     def add_host(self, placement: Placement, build: Build) -> Host:
+        if self._cables is None:
+            raise HarnessError("the router has not been started")
         interface, address = self.allocate()
-        host = ContainerHost(self._engine, placement, self._images.of_build(build), address)
+        image = self._images.of_build(build)
+        host = ContainerHost(self._engine, placement, image, address, **self._cables.host_options)
+        self._hosts.append(host.box)
         try:
-            self._lay_cable(host, interface)
+            self._cables.lay(host.box, interface, self.route_commands(interface, address))
             inside = ["link set lo up", "link set eth0 addrgenmode none"]
             host.box.set_up(_HOST_SETUP, *inside, *interface_setup("eth0", address, GATEWAY))
         except BaseException:
@@ -163,34 +201,16 @@ class ContainerNetwork(StarNetwork):
             raise
         return host
 
-    def _lay_cable(self, host: ContainerHost, interface: str) -> None:
-        """Neither the router nor a host can name the other's network, so a third container does.
-
-        It stands in the router's network and among the host's processes, where 1 is the host.
-        """
-        if self._router is None:
-            raise HarnessError("the router has not been started")
-        cable = f"link add {interface} type veth peer name eth0 netns 1"
-        commands = [cable, *self.route_commands(interface, host.address)]
-        with finished_container(
-            self._engine,
-            f"{host.name}-cable",
-            self._router_image,
-            ["sh", "-c", _IP_BATCH, "sh", *commands],
-            _DEADLINE,
-            network_mode=f"container:{self._router.id}",
-            pid_mode=f"container:{host.box.id}",
-            cap_add=["NET_ADMIN"],
-        ) as done:
-            if done.status != 0:
-                raise HarnessError(f"wiring {host.name} to the router failed: {done.last_words()}")
-
     def close(self) -> None:
         if self._channel:
             self._channel.close()
-        with closing(self._engine):
-            if self._router:
-                self._router.close()
+        with closing(self._engine), ExitStack() as stack:
+            # The engine has been removing the hosts since each was closed.
+            while self._hosts:
+                stack.callback(self._hosts.pop().await_removal)
+            if router := self._router:
+                self._router = None
+                router.await_removal()
 
 
 def _packed(package: Path) -> bytes:

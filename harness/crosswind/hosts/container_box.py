@@ -10,20 +10,26 @@ from contextlib import contextmanager
 from typing import Any
 
 from crosswind.builds.image_engine import Engine, engine_errors
-from crosswind.builds.image_owner import remove_container
+from crosswind.builds.image_owner import await_removal, remove_container
 from crosswind.builds.image_run import start_container
 from crosswind.hosts.container_shell import ARGV, SPOOL, Shell
+from crosswind.hosts.host import DEADLINE
 from crosswind.model.errors import HarnessError
 
 _START_DEADLINE = 120
+_EXIT_DEADLINE = 5
 
 
 class Box:
     """It has no network but loopback, and may administer its own."""
 
-    def __init__(self, engine: Engine, name: str, image: str, **options: Any) -> None:
+    def __init__(
+        self, engine: Engine, name: str, image: str, prefix: Sequence[str] = (), **options: Any
+    ) -> None:
+        """`prefix` is a program through which each of its shells is started."""
+        self._argv = [*prefix, *ARGV]
         self._engine = engine
-        self._name = name
+        self.name = name
         self._lock = threading.Lock()
         self._closed = False
         self._shells: list[Shell] = []
@@ -31,7 +37,7 @@ class Box:
             engine,
             name,
             image,
-            entrypoint=list(ARGV),
+            entrypoint=self._argv,
             hostname=name,
             init=False,
             stdin_open=True,
@@ -53,26 +59,29 @@ class Box:
         self._shells.append(self.first)
         self._idle = [self.first]
 
+    def open_shell(self) -> Shell:
+        """The caller's own, until the container is closed."""
+        api = self._engine.client.api
+        with engine_errors(f"opening a shell on {self.name}"):
+            command = api.exec_create(self.id, self._argv, stdin=True)
+            shell = Shell(api.exec_start(command, socket=True))
+        self._shells.append(shell)
+        return shell
+
     @contextmanager
     def _shell(self, limit: float) -> Iterator[Shell]:
         """An idle one, or else a new one. One that a failure left in mid-answer is not reused."""
         with self._lock:
             if self._closed:
-                raise HarnessError(f"{self._name} is gone")
+                raise HarnessError(f"{self.name} is gone")
             shell = self._idle.pop() if self._idle else None
-        if shell is None:
-            api = self._engine.client.api
-            with engine_errors(f"opening a shell on {self._name}"):
-                shell = Shell(
-                    api.exec_start(api.exec_create(self.id, ARGV, stdin=True), socket=True)
-                )
-            self._shells.append(shell)
+        shell = shell or self.open_shell()
         try:
             yield shell
         except TimeoutError:
-            raise HarnessError(f"{self._name} did not answer in {limit:g} s") from None
+            raise HarnessError(f"{self.name} did not answer in {limit:g} s") from None
         except OSError as error:
-            raise HarnessError(f"{self._name} was lost: {error}") from None
+            raise HarnessError(f"{self.name} was lost: {error}") from None
         with self._lock:
             self._idle.append(shell)
 
@@ -80,12 +89,16 @@ class Box:
         with self._shell(limit) as shell:
             return shell.execute(argv, stdin, limit)
 
+    def ask(self, *argv: str) -> tuple[int, bytes]:
+        with self._shell(DEADLINE) as shell:
+            return shell.ask(argv, DEADLINE)
+
     def set_up(self, script: str, *arguments: str, stdin: bytes = b"") -> None:
-        argv = ["bash", "-ec", script, "set-up", *arguments]
+        argv = ["script", f"set -e; {script}", *arguments]
         status, _, err = self.execute(argv, stdin, _START_DEADLINE)
         if status != 0:
             said = " ".join(err.decode(errors="replace").split())
-            raise HarnessError(f"{self._name} did not start: {said}")
+            raise HarnessError(f"{self.name} did not start: {said}")
 
     def kill_everything(self) -> None:
         """But the first shell, and the one that does it: `kill` is built in."""
@@ -95,12 +108,20 @@ class Box:
                 self._idle = [each for each in self._idle if each is self.first]
 
     def close(self) -> None:
+        """Ends its processes. The engine then removes it, which `await_removal` waits for."""
         with self._lock:
             if self._closed:
                 return
             self._closed = True
+            idle = bool(self._shells) and self.first in self._idle
         try:
-            remove_container(self._engine, self.id)
+            # To kill it, the engine would start more programs.
+            if not (idle and self.first.hang_up(_EXIT_DEADLINE)):
+                remove_container(self._engine, self.id)
         finally:
             for shell in self._shells:
                 shell.close()
+
+    def await_removal(self) -> None:
+        self.close()
+        await_removal(self._engine, self.id)

@@ -9,6 +9,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from crosswind.hosts.posix import PATH
+
 #: A tmpfs of the container's, for the streams of the commands that are running.
 SPOOL = "/run/crosswind"
 #: What such a shell is called in a list of processes.
@@ -20,23 +22,63 @@ ARGV = ("bash", "-c", f"read -r -t 300 && exec -a {NAME} bash -s")
 _FRAME = struct.Struct(">BxxxL")
 _STDERR = 2
 
-# Some engines allow 2^30 descriptors, and daemons close each one in turn. Streams go to files,
-# so that a process that a command leaves behind cannot write into the answer to the next.
-_PRELUDE = f"""
+#: Up to this many bytes, bash's own commands move a file for less than a process would cost.
+SMALL = 16384
+#: The statuses of `show` and `names` for a path that is not there, or that they leave to others.
+MISSING, UNUSUAL = 44, 45
+
+# Some engines allow 2^30 descriptors, and daemons close each one in turn. A command's streams go
+# to files, so that a process that it leaves behind cannot write into the answer to the next.
+# Bash reads its input a byte at a time, so whatever is asked often is a function.
+_PRELUDE = rf"""
 [ "$(ulimit -Hn)" -le 524288 ] || ulimit -n 524288
 ulimit -Sn 1024
 umask 022
+PATH={PATH} LC_ALL=C spent=()
+shopt -s nullglob dotglob
+emit() {{
+    local text=
+    if IFS= read -r -d '' -n {SMALL} text || [[ $text = *[$'\1\177']* ]]
+    then tail -c "+$(($2 + 1))" -- "$1"
+    else printf %s "${{text:$2}}"; fi
+}} <"$1"
+show() {{
+    [ -e "$1" ] || return {MISSING}
+    [ -f "$1" ] && emit "$@" || return {UNUSUAL}
+}}
+names() {{
+    [ -d "$1" ] || return {MISSING}
+    local all=("$1"/*)
+    printf '%s/' "${{all[@]##*/}}"
+}}
+put() {{
+    [ -f "$1" ] || [ ! -e "$1" ] || return {UNUSUAL}
+    local mask=77 status
+    [ -e "$1" ] || ((0$2 & ~0666)) || printf -v mask %o $((0777 & ~0$2))
+    umask "$mask"
+    printf %b "$3" >"$1"
+    status=$?
+    umask 022
+    [ $status = 0 ] && {{ [ "$mask" != 77 ] || chmod "$2" -- "$1"; }} || return {UNUSUAL}
+}}
+script() (eval "shift; $1")
+ask() {{
+    "${{@:2}}" </dev/null 2>/dev/null
+    echo "$1$1$?$1"
+}}
 answer() {{
-    local mark=$1 size=$2 at={SPOOL}/$1 input=/dev/null
+    local mark=$1 size=$2 at={SPOOL}/$1 input=/dev/null status each
     shift 2
     if [ "$size" != 0 ]; then input=$at.in; head -c "$size" >"$input"; fi
     "$@" <"$input" >"$at.out" 2>"$at.err"
-    printf %s "$?$mark"
-    [ ! -s "$at.out" ] || cat "$at.out"
-    printf %s "$mark"
-    [ ! -s "$at.err" ] || cat "$at.err"
-    rm -f "$at".*
-    echo "$mark"
+    status=$?
+    for each in "$at.out" "$at.err"; do
+        [ ! -s "$each" ] || {{ emit "$each" 0; : >"$each"; }}
+        printf %s "$mark"
+    done
+    spent+=("$at".*)
+    if [ "$size" != 0 ] || ((${{#spent[@]}} > 100)); then rm -f "${{spent[@]}}"; spent=(); fi
+    echo "$status$mark"
 }}
 """
 
@@ -84,15 +126,34 @@ class Shell:
         return data
 
     def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
-        if any("\0" in word for word in argv):
+        return self._call("answer", [str(len(stdin)), *argv], stdin, limit)
+
+    def ask(self, argv: Sequence[str], limit: float) -> tuple[int, bytes]:
+        """Status and output of a function of the prelude, which leaves no process behind."""
+        return self._call("ask", argv, b"", limit)[:2]
+
+    def _call(
+        self, function: str, words: Sequence[str], stdin: bytes, limit: float
+    ) -> tuple[int, bytes, bytes]:
+        if any("\0" in word for word in words):
             raise ValueError("embedded null byte")
         mark = f"x{secrets.token_hex(12)}"
-        line = f"answer {mark} {len(stdin)} {shlex.join(argv)}\n"
+        line = f"{function} {mark} {shlex.join(words)}\n"
         self._complaints = b""
         self.send(line.encode(errors="surrogateescape") + stdin, limit)
-        reply = self.read_through(f"{mark}\n".encode(), limit)
-        status, out, err, _ = reply.split(mark.encode())
+        out = self.read_through(mark.encode(), limit)[: -len(mark)]
+        err = self.read_through(mark.encode(), limit)[: -len(mark)]
+        status = self.read_through(b"\n", limit)[: -len(mark) - 1]
         return int(status), out, err
+
+    def hang_up(self, limit: float) -> bool:
+        """Ends its input. Returns whether it ended in turn, with no more to say."""
+        try:
+            self._socket.shutdown(socket.SHUT_WR)
+            self._socket.settimeout(limit)
+            return not self._socket.recv(1)
+        except OSError:
+            return False
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

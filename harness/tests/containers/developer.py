@@ -79,11 +79,16 @@ class Developer:
 
 
 @contextmanager
-def developer(toxiproxy: Path, *, subordinate_ids: bool = True) -> Iterator[Developer]:
-    """With an empty cache. The Toxiproxy server is on PATH, to spare a second compilation."""
+def developer(
+    toxiproxy: Path, *, subordinate_ids: bool = True, kept_home: str | None = None
+) -> Iterator[Developer]:
+    """With an empty cache, unless `kept_home` has one from an earlier time.
+
+    The Toxiproxy server is on PATH, to spare a second compilation.
+    """
     with tempfile.TemporaryDirectory(prefix="crosswind-developer-") as name:
-        home = Path(name)
-        (home / "bin").mkdir()
+        home = Path(kept_home or name).absolute()
+        (home / "bin").mkdir(parents=True, exist_ok=True)
         shutil.copy(toxiproxy, home / "bin")
         os.chown(home, UID, UID)
         yield Developer(home, subordinate_ids)

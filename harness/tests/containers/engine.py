@@ -41,6 +41,8 @@ def _docker(folder: Path) -> list[str]:
     return [
         *(require("dockerd", "docker.io"), f"--config-file={folder}/daemon.json"),
         *(f"--data-root={folder}/data", f"--host=unix://{folder}/socket", "--iptables=false"),
+        # In one control group, all labs together would get the processor time of one process.
+        "--cgroup-parent=.",
     ]
 
 

@@ -1,7 +1,11 @@
 """A lab of containers: closed to the outside, unprivileged, and as breakable as any other."""
 
+import io
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,11 +17,13 @@ from crosswind.builds.image_store import Images
 from crosswind.fabric.detours import Aim
 from crosswind.fabric.packet_filter import HIT
 from crosswind.fabric.toxics import Toxic
+from crosswind.hosts.container_shell import SMALL
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686
 from crosswind.waiting.waits import eventually
 
 from ..hosts.subjects import Programs, debian
+from .conftest import SmallLab
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +34,14 @@ OUTSIDE = "192.0.2.1"
 def listen(host, port):
     host.spawn([*Programs.listen, str(port)], output="/tmp/listener", env={})
     eventually(lambda: port in [each.port for each in host.sockets()], True)
+
+
+def started_since(engine, since):
+    wanted = {"type": "container", "event": "start", "label": LABEL}
+    span = {"since": f"{since:.6f}", "until": f"{time.time():.6f}"}
+    events = engine.client.events(**span, filters=wanted, decode=True)
+    names = [each["Actor"]["Attributes"]["name"] for each in events]
+    return [name.removeprefix("crosswind-").rpartition("-")[0] for name in names]
 
 
 def test_nothing_leaves_the_lab(machine, engine, open_lab):
@@ -74,6 +88,51 @@ def test_no_container_is_privileged_published_or_logged(engine, open_lab):
         added = {name.removeprefix("CAP_") for name in settings["CapAdd"]}
         assert added <= {"NET_ADMIN", "NET_RAW"}
     assert {each.id for each in engine.client.networks.list()} == networks
+
+
+def test_a_lab_starts_one_container_for_each_host_and_leaves_nothing(engine):
+    since = time.time()
+    with ExitStack() as stack:
+        lab = SmallLab(stack)
+        lab.add("one"), lab.add("other")
+    assert engine.client.containers.list(all=True) == []
+    assert engine.client.volumes.list() == []
+    assert started_since(engine, since) == ["router", "one", "other"]
+
+
+def test_a_host_that_cannot_call_the_router_is_wired_by_a_container(engine, open_lab):
+    base = Images(engine, Cache(), print).of_build(debian())
+    dockerfile = io.BytesIO(f"FROM {base}\nRUN rm /usr/bin/logger".encode())
+    image, _ = engine.client.images.build(fileobj=dockerfile, network_mode="none", forcerm=True)
+    lab, since = open_lab(), time.time()
+    mute, other = lab.add("mute", build=replace(debian(), image=image.id)), lab.add("other")
+    assert started_since(engine, since) == ["mute", "mute-cable", "other"]
+    listen(other, 7000)
+    assert mute.dial(other.address, 7000, 20) == "connected"
+
+
+def test_files_come_back_as_they_went_whichever_way_they_travel(open_lab):
+    host = open_lab().add("one")
+    texts = [b"", b"\n\n", b" %s \\c \\x41 'a' \xc3\xa9\xff \n", b"\x01\x7f", bytes(range(256))]
+    texts += [b"a" * size for size in (SMALL - 1, SMALL, SMALL + 1)]
+    for number, text in enumerate(texts):
+        path = f"{host.home}/.a [{number}] *"
+        for mode in (0o640, 0o604):
+            host.write(path, text, mode)
+            assert host.check("stat", "-c", "%a", path) == f"{mode:o}\n"
+        assert [host.read(path, at) for at in (0, 3, 10**6)] == [text, text[3:], b""]
+        assert host.execute(["cat", path], b"", 60) == (0, text, b"")
+    assert host.list_folder(host.home) == [f".a [{number}] *" for number in range(len(texts))]
+
+
+def test_polling_small_files_starts_no_process(open_lab):
+    host = open_lab().add("one")
+    before = int(host.check("sh", "-c", "echo $$"))
+    host.write(f"{host.home}/log", b"a line\n")
+    assert (host.read(f"{host.home}/log"), host.list_folder(host.home)) == (b"a line\n", ["log"])
+    with pytest.raises(FileNotFoundError):
+        host.read(f"{host.home}/absent")
+    assert int(host.check("sh", "-c", "echo $$")) - before == 2  # timeout, and sh
 
 
 def test_labs_with_the_same_addresses_do_not_meet(open_lab):

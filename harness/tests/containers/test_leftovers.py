@@ -73,5 +73,6 @@ def test_a_killed_run_is_cleared_and_a_live_one_is_left_alone(engine, open_lab):
     eventually(names, [*live, "unstarted"])
     assert remove_abandoned_containers(engine) == ["unstarted"]
     assert names() == live
+    eventually(lambda: len(engine.client.volumes.list()), 1)
     assert survivor.check("hostname") == "survivor\n"
     stranger.remove()
