@@ -139,6 +139,8 @@ def test_windows_slot_that_cannot_be_reached_is_not_left_claimed_and_idle(lab, f
 @quick_to_stop
 def test_service_rests_while_its_startd_has_no_interface_and_recovers(lab, faults, execute):
     execute.expect_exit("startd")
+    # A master that has yet to reach its collector is the subject of another test.
+    eventually(lambda: execute.ads("master"))
 
     with faults.link_down(execute):
         faults.kill(execute, "startd")
