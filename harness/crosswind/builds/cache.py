@@ -98,7 +98,7 @@ class Cache:
     def remove_abandoned(self) -> list[Path]:
         """Removes what interrupted builds left, and nothing that a live one owns."""
         removed = []
-        for staging in sorted(self.folder.glob("staging/*")):
+        for staging in sorted(filter(_is_staging, self.folder.glob("staging/*"))):
             try:
                 with self._lock(staging.name).acquire(blocking=False):
                     if staging.exists():
@@ -146,6 +146,11 @@ class Cache:
             remove_tree(staging)
         self._made.add(recipe)
         return Entry(final, facts)
+
+
+def _is_staging(path: Path) -> bool:
+    """$CROSSWIND_CACHE may name a folder in which the user has a `staging` of their own."""
+    return path.is_dir() and {each.name for each in path.glob("*")} <= {"entry", "ref", "damaged"}
 
 
 def _seal(entry: Path) -> str:

@@ -46,6 +46,10 @@ def main(options: Namespace) -> int:
             print(f"And {len(each.findings) - _SHOWN} more, which --json lists.")
     for problem in unreadable:
         print(f"Not read in full: {problem}")
-    if not any(each.findings for each in diagnoses.values()):
+    if is_run and not pools:
+        print(
+            "Nothing found: the run kept no logs. Passing tests keep theirs with --keep-evidence."
+        )
+    elif not any(each.findings for each in diagnoses.values()):
         print(f"Nothing found: no known cause of failure in {logs} log file(s).")
     return 0

@@ -104,7 +104,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = _parser()
         options, unknown = parser.parse_known_args(arguments)
         if unknown and options.command not in _WITH_PYTEST:
-            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+            fix = f"see `crosswind {options.command} --help`"
+            raise UsageError(f"unrecognized arguments: {' '.join(unknown)}; {fix}")
         options.arguments = arguments[arguments.index(options.command) + 1 :]
         return int(importlib.import_module(f"crosswind.cli.{options.command}").main(options))
     except UsageError as error:

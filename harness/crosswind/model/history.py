@@ -35,5 +35,6 @@ def load_history(path: Path) -> list[Event]:
         if header["schema"] != 1:
             raise UsageError(f"{path}: schema: this Crosswind reads 1, not {header['schema']!r}")
         return [Event(r["time"], r["kind"], r["host"], r["text"], r["detail"]) for r in rows]
-    except (ValueError, KeyError, TypeError) as error:
-        raise UsageError(f"{path}: not a history that a run wrote: {error!r}") from None
+    except (ValueError, KeyError, TypeError):
+        fix = f"give a whole {HISTORY_FILE} from its evidence"
+        raise UsageError(f"{path}: not a history that a run wrote; {fix}") from None

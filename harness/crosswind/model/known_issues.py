@@ -15,6 +15,9 @@ from crosswind.model.requirements import Catalogue
 from crosswind.model.results import Result
 from crosswind.model.versions import VersionRange, in_range
 
+#: In a message, this parts a daemon's crash from the failure that the test itself then raised.
+THEN_FAILED = "; the test then failed: "
+
 
 def _pattern(text: str) -> str:
     try:
@@ -49,7 +52,9 @@ class KnownIssue(Table):
         )
 
     def explains(self, result: Result) -> bool:
-        return self.covers(result) and re.search(self.signature, result.message) is not None
+        """A known symptom does not excuse a crash that came with it."""
+        found = re.search(self.signature, result.message) if self.covers(result) else None
+        return found is not None and found.start() < len(result.message.partition(THEN_FAILED)[0])
 
 
 class KnownIssuesFile(Document):

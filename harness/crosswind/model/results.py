@@ -188,6 +188,8 @@ class Run(Record):
 
 
 def load_run(folder: Path) -> Run:
+    if folder.is_file():
+        raise UsageError(f"{folder}: not a folder; give the one that holds {RESULTS_FILE}")
     path = folder / RESULTS_FILE
     try:
         data = json.loads(files.read_text(path))

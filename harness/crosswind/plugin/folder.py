@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import filelock
@@ -10,19 +11,23 @@ from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.results import RESULTS_FILE
 
+#: What a run would replace, whoever wrote it.
+_REPLACED = (
+    "junit.xml",
+    "allure-results",
+    "report.html",
+    "summary.md",
+    "comparison.md",
+    "trials.md",
+)
 #: What a run writes.
 _OURS = (
     RESULTS_FILE,
-    "junit.xml",
-    "allure-results",
+    *_REPLACED,
     "evidence",
-    "report.html",
     "allure.html",
     "allure-history",
-    "summary.md",
     "baseline",
-    "comparison.md",
-    "trials.md",
     "shrunk.toml",
     "test_shrunk.py",
 )
@@ -33,18 +38,22 @@ def default_folder(here: Path) -> Path:
     return top / "reports" / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
 
 
+def _set_aside(folder: Path, names: Sequence[str]) -> None:
+    if found := [name for name in names if (folder / name).exists()]:
+        taken = [int(each.name) for each in folder.glob("earlier/*") if each.name.isdecimal()]
+        aside = folder / "earlier" / str(max(taken, default=0) + 1)
+        aside.mkdir(parents=True)
+        for name in found:
+            (folder / name).rename(aside / name)
+
+
 def claim_folder(folder: Path) -> filelock.BaseFileLock:
-    """Keeps other runs out while the lock lives. An earlier run's files move to `earlier/N`."""
+    """Keeps other runs out while the lock lives. Files in the way move to `earlier/N`."""
     lock = filelock.FileLock(folder / ".lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
-        if (folder / RESULTS_FILE).exists():
-            aside = folder / "earlier" / str(len(list(folder.glob("earlier/*"))) + 1)
-            aside.mkdir(parents=True, exist_ok=True)
-            for name in _OURS:
-                if (folder / name).exists():
-                    (folder / name).rename(aside / name)
+        _set_aside(folder, _OURS if (folder / RESULTS_FILE).exists() else _REPLACED)
     except filelock.Timeout:
         raise UsageError(f"--out: another run is writing to {folder}; choose another") from None
     except OSError as error:

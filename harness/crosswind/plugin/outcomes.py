@@ -1,5 +1,6 @@
 """From the way that a test ended to its results. The exception's type decides, not the phase."""
 
+import traceback
 from typing import Any
 
 import pytest
@@ -9,17 +10,17 @@ from crosswind.faults.faults import Faults
 from crosswind.lab.lab import Lab
 from crosswind.lab.load import overload
 from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Unavailable, Unhealthy
-from crosswind.model.known_issues import recognise
+from crosswind.model.known_issues import THEN_FAILED, recognise
 from crosswind.model.results import Outcome, Result
 from crosswind.model.versions import promised_together
 from crosswind.plugin.choices import Choices
 from crosswind.plugin.plans import Plan
 
 
-def conclude(lab: Lab, faults: Faults | None, failure: AssertionError | None) -> None:
+def conclude(lab: Lab, faults: Faults | None, failure: BaseException | None) -> None:
     """Ends every test. A broken lab, a crash or a fault that missed outranks its own failure."""
     __tracebackhide__ = True
-    also = f"; the test then failed: {failure}" if failure else ""
+    also = f"{THEN_FAILED}{failure}" if failure else ""
     try:
         try:
             lab.check_health()
@@ -33,13 +34,24 @@ def conclude(lab: Lab, faults: Faults | None, failure: AssertionError | None) ->
             raise type(problem)(f"{problem}{also}") from failure
 
 
+def _is_our_own_assert(error: BaseException) -> bool:
+    """The harness accuses HTCondor with a `Violation`. Its `assert`s are about itself."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if type(error) is not AssertionError or not frames:
+        return False
+    package, *below = frames[-1].f_globals.get("__name__", "").split(".")
+    return bool(package == "crosswind" and below[:1] != ["suites"])
+
+
 def outcome_of(error: BaseException | None) -> Outcome:
     if error is None:
         return "passed"
     if isinstance(error, Unavailable | pytest.skip.Exception):
         return "not-run"
-    timed_out = str(error).startswith("Timeout")
-    if isinstance(error, AssertionError | pytest.fail.Exception) and not timed_out:
+    if isinstance(error, pytest.fail.Exception):
+        # pytest-timeout ends a test in this way too.
+        return "error" if str(error).startswith("Timeout") else "failed"
+    if isinstance(error, AssertionError) and not _is_our_own_assert(error):
         return "failed"
     return "error"
 

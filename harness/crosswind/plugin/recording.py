@@ -75,7 +75,8 @@ class Recorder:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         problem = f"{report.nodeid} could not be collected"
-        if report.failed and problem not in self._problems:
+        lost = report.failed or (report.skipped and not self._scope.selection)
+        if lost and problem not in self._problems:
             self._problems.append(problem)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -113,7 +114,9 @@ class Recorder:
     def _finish(self, session: pytest.Session, exitstatus: int) -> None:
         nothing = self.expected and not self._results and not self._problems
         if self._mistake or (nothing and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED):
-            mistake = self._mistake or f"no test matches `{self._scope.selection}`"
+            selection = self._scope.selection
+            none = f"no test matches `{selection}`" if selection else "no test was collected"
+            mistake = self._mistake or none
             self._closing = [f"crosswind: {mistake}"]
             session.exitstatus = EXIT_USAGE
             return
@@ -157,6 +160,9 @@ class Recorder:
             ran |= {each.platform for each in results if each.test in theirs and each.required}
             results = [each for each in results if each.test not in theirs]
         problems = [*problems, *self._problems]
+        if scope.ignored:
+            count, first = len(scope.ignored), scope.ignored[0]
+            problems.append(f"{count} test file(s) were ignored, the first being {first}")
         problems += [f"nothing ran on {p}" for p in sorted(choices.required_platforms - ran)]
         no_longer = fixed(results, choices.known_issues)
         builds = [*settings.supply.records(), *(b for each in results for b in each.builds)]

@@ -12,7 +12,7 @@ from crosswind.condor.redaction import redact
 from crosswind.diagnose.diagnosis import diagnose
 from crosswind.lab.evidence import collect_evidence
 from crosswind.lab.load import await_room
-from crosswind.model.errors import HarnessError, NotApplicable, Unavailable
+from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Unavailable
 from crosswind.model.results import Result
 from crosswind.plugin.choices import Choices
 from crosswind.plugin.fixtures import FAULTS, LAB
@@ -65,8 +65,13 @@ class Runner:
         lab = item.stash[LAB]
         try:
             returned = yield
-        except AssertionError as failure:
-            conclude(lab, item.stash.get(FAULTS, None), failure)
+        except FaultMissed as miss:
+            # A daemon that has crashed sends nothing for a fault to hit.
+            conclude(lab, None, miss)
+            raise
+        except (AssertionError, pytest.fail.Exception) as failure:
+            if outcome_of(failure) == "failed":
+                conclude(lab, item.stash.get(FAULTS, None), failure)
             raise
         conclude(lab, item.stash.get(FAULTS, None), None)
         return returned

@@ -1,7 +1,10 @@
 """What a run set out to do: a whole profile, or a selection."""
 
+import glob
+import os
 import shlex
 from dataclasses import dataclass
+from fnmatch import fnmatch
 
 import pytest
 
@@ -15,6 +18,8 @@ class Scope:
     profile: Profile | None
     #: The options that narrow the run. Empty for a whole profile, which must then be covered.
     selection: str
+    #: The files of a whole profile that `--ignore` or `--ignore-glob` keeps from being collected.
+    ignored: tuple[str, ...] = ()
 
     def includes(self, plan: Plan, catalogue: Catalogue) -> bool:
         if self.profile is None:
@@ -31,4 +36,22 @@ def scope_of(config: pytest.Config, profile: Profile | None) -> Scope:
     words = [] if everything else list(config.args)
     for flag, expression in (("-m", config.option.markexpr), ("-k", config.option.keyword)):
         words += [flag, expression] if expression else []
-    return Scope(profile or (None if words else "smoke"), shlex.join(words))
+    ignored = () if words else _ignored(config)
+    return Scope(profile or (None if words else "smoke"), shlex.join(words), ignored)
+
+
+def _ignored(config: pytest.Config) -> tuple[str, ...]:
+    """Another test may fill the same cell, so the catalogue cannot show that these are missing."""
+    here, options = config.invocation_params.dir, config.option
+    patterns = [glob.escape(str((here / each).resolve())) for each in options.ignore or ()]
+    patterns += [os.path.normpath(here / each) for each in options.ignore_glob or ()]
+    return tuple(
+        str(file.relative_to(shipped.ROOT))
+        for file in sorted(shipped.SUITES.rglob("test_*.py") if patterns else ())
+        if any(
+            fnmatch(str(path), pattern)
+            for path in (file, *file.parents)
+            if path.is_relative_to(shipped.SUITES)
+            for pattern in patterns
+        )
+    )

@@ -4,13 +4,14 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from crosswind.condor.events import ROUTINE
 from crosswind.condor.logs import parse_log
 from crosswind.condor.redaction import redact
 from crosswind.model.errors import UsageError
 from crosswind.model.history import HISTORY_FILE, Event, load_history
 from crosswind.model.results import Result, Run
 
-_ROUTINE = ("ImageSize", "FileTransfer", "Other")
+_ROUTINE = [kind.name for kind in ROUTINE]
 _NOISY_LOGS = ("ProcLog", "SchedAuditLog", "XferStatsLog", "StarterLog.testing")
 _LOG_TAIL = 64 * 1024
 _MAX_LOGS = 60

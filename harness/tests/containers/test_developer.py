@@ -96,10 +96,10 @@ def test_the_cache_is_the_developers_own_to_remove(someone):
 
 def test_what_an_interrupted_build_left_is_removed(someone):
     staging = Path(".cache/crosswind/staging/interrupted")
-    make = f"from pathlib import Path; Path('{staging}/private').mkdir(0o700, parents=True)"
+    make = f"from pathlib import Path; Path('{staging}/entry').mkdir(0o700, parents=True)"
     succeed(someone.python("-c", make))
-    (someone.home / staging / "private/file").touch()
-    os.chown(someone.home / staging / "private", 300041, 300041)
+    (someone.home / staging / "entry/file").touch()
+    os.chown(someone.home / staging / "entry", 300041, 300041)
     assert str(staging) in succeed(someone.python(*_COMMAND, "clean"))
     assert not (someone.home / staging).exists()
 

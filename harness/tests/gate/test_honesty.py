@@ -1,0 +1,93 @@
+"""Ways in which a run could be green, blame HTCondor or lose a file, and must not."""
+
+import pytest
+
+from crosswind.builds.cache import Cache
+from crosswind.lab.moving import take_over
+from crosswind.model import shipped
+from crosswind.model.errors import Violation
+from crosswind.model.known_issues import THEN_FAILED, KnownIssue, recognise
+from crosswind.plugin.folder import claim_folder
+from crosswind.plugin.outcomes import outcome_of
+
+from ..commands import ON_X86_64, command, run_suite
+from .records import build, result
+
+
+@pytest.mark.parametrize(
+    ("signature", "message", "outcome"),
+    [
+        ("no output", "job 1.0 has no output", "known"),
+        ("no output", f"worker: the startd died{THEN_FAILED}job 1.0 has no output", "failed"),
+        ("startd died", f"worker: the startd died{THEN_FAILED}job 1.0 has no output", "known"),
+    ],
+)
+def test_known_symptom_does_not_excuse_a_crash(signature, message, outcome):
+    issue = KnownIssue(requirement="ADS-01", versions=">=23", signature=signature, reference="r")
+
+    failure = result("failed", message=message, builds=[build()])
+
+    assert recognise(failure, [issue]).outcome == outcome
+
+
+def test_assert_in_the_harness_is_an_error_and_one_in_a_test_is_a_failure():
+    with pytest.raises(AssertionError) as ours:
+        take_over(None, None, None)
+    with pytest.raises(AssertionError) as theirs:
+        assert [] == [1]
+
+    assert (outcome_of(ours.value), outcome_of(theirs.value)) == ("error", "failed")
+    assert outcome_of(Violation("Timeout in the shadow's log")) == "failed"
+
+
+def test_crash_outranks_the_fault_that_it_made_miss(tmp_path):
+    body = """
+        @pytest.mark.unstarted("submit")
+        def test_crash(lab, faults, execute):
+            execute.host.signal(execute.process("startd").pid, "SEGV")
+            execute.wait_for_log("master", "restarting")
+            faults.block(lab.submit, execute).wait_for_hits(within=0)
+    """
+    ran = run_suite(tmp_path, body, *ON_X86_64)
+
+    assert "worker: the startd died" in ran.result("test_crash")["message"]
+
+
+def test_files_of_another_tool_in_the_out_folder_are_set_aside(tmp_path):
+    (tmp_path / "allure-results").mkdir()
+    (tmp_path / "baseline").mkdir()
+    (tmp_path / "allure-results/theirs.json").write_text("theirs")
+
+    claim_folder(tmp_path).release()
+
+    assert (tmp_path / "earlier/1/allure-results/theirs.json").read_text() == "theirs"
+    assert (tmp_path / "baseline").is_dir()
+
+
+def test_earlier_run_survives_the_removal_of_an_older_one(tmp_path):
+    (tmp_path / "earlier/2").mkdir(parents=True)
+    (tmp_path / "earlier/2/results.json").write_text("second")
+    (tmp_path / "results.json").write_text("third")
+
+    claim_folder(tmp_path).release()
+
+    kept = sorted(tmp_path.glob("earlier/*/results.json"))
+    assert [each.read_text() for each in kept] == ["second", "third"]
+
+
+def test_clean_spares_a_staging_folder_of_the_users_own(tmp_path):
+    (tmp_path / "staging/theirs/data").mkdir(parents=True)
+    (tmp_path / "staging/ours/entry").mkdir(parents=True)
+
+    assert Cache(tmp_path).remove_abandoned() == [tmp_path / "staging/ours"]
+    assert (tmp_path / "staging/theirs/data").is_dir()
+
+
+def test_ignoring_a_file_leaves_a_profile_incomplete(tmp_path):
+    ignoring = (f"--ignore={shipped.SUITES / 'scale'}", f"--ignore-glob={shipped.SUITES}/[d-r]*")
+
+    ran = command(tmp_path, "crosswind", "run", "--out=out", "-n0", "--deselect=suites", *ignoring)
+
+    files = len([*shipped.SUITES.glob("scale/test_*.py"), *shipped.SUITES.glob("[d-r]*/test_*.py")])
+    assert ran.status == 3
+    assert f"incomplete: {files} test file(s) were ignored" in ran.stdout
