@@ -15,11 +15,16 @@ GRACE = 15.0
 
 _NOT_THERE = 44
 _TICKS_PER_SECOND = 100
+#: PF_EXITING, which zombies have too, and PF_KTHREAD.
+_NOT_A_PROGRAM = 0x4 | 0x200000
+# In the middle of an exec a process has no command line, so its short name stands in.
 _LIST_PROCESSES = r"""
 cd /proc
 for p in [0-9]*; do
     { read -r stat <"$p/stat" && mapfile -d '' argv <"$p/cmdline"; } 2>/dev/null || continue
+    name=${stat#*(}
     line="${argv[*]}"
+    line=${line:-${name%) *}}
     [ "$p" = $$ ] || [ "$p" = $PPID ] || printf '%s %s\t%s\n' "$p" "${stat##*) }" "${line//$'\n'/ }"
 done
 """
@@ -107,7 +112,7 @@ class PosixHost(Host):
         for line in self._script(_LIST_PROCESSES).decode(errors="replace").split("\n")[:-1]:
             stat, _, command = line.partition("\t")
             pid, state, parent, *rest = stat.split()
-            if command:  # Zombies and kernel threads have none.
+            if command.strip() and not int(rest[4]) & _NOT_A_PROGRAM:
                 name = PurePosixPath(command.split()[0]).name
                 cpu = (int(rest[9]) + int(rest[10])) / _TICKS_PER_SECOND
                 found.append(Process(int(pid), int(parent), name, command, cpu, state == "T"))
