@@ -27,7 +27,7 @@ _PROGRESS_INTERVAL = 20
 #: Jobs do not wait for ever on faults whose moment does not come.
 _LONGEST_HOLD = 90
 #: Lines that explain a restart, or that tell one failure from another.
-_REMARKS = rf"{LEASE_EXPIRED}|^ERROR \"|^File transfer failed"
+_REMARKS = rf"{LEASE_EXPIRED}|\bERROR \"|^File transfer failed"
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Performance:
                     self._lab.note("exit", node.name, problem.removeprefix(f"{node}: "))
             for daemon in ("schedd", "shadow", "startd", "starter"):
                 for line in node.log(daemon, _REMARKS):
-                    text, detail = redact(line.text), {"daemon": daemon}
+                    text, detail = redact(line.text), {"daemon": daemon, "pid": line.pid}
                     self._lab.notes.append(Event(line.time, "remark", node.name, text, detail))
 
 

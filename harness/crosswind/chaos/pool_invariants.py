@@ -1,6 +1,7 @@
 """What must hold of slots, daemons and ads. Pure functions of a history."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -73,15 +74,17 @@ def transitions_are_legal(story: Story) -> Iterator[Breach]:
 
 def no_unplanned_exit(story: Story) -> Iterator[Breach]:
     for event in story.of("exit"):
+        pid = re.search(r"pid (\d+)", event.text)
         said = [
-            each
+            each.text[each.text.index('ERROR "') :]
             for each in story.of("remark")
             if each.host == event.host
-            and each.text.startswith("ERROR")
+            and 'ERROR "' in each.text
             and f" {each.detail['daemon']} " in event.text
+            and (not pid or each.detail.get("pid") == int(pid[1]))
         ]
-        why = f" ({generalised(said[-1].text)})" if said else ""
-        text = f"on {event.host}, {event.text}" + (f": {said[-1].text}" if said else "")
+        why = f" ({generalised(said[-1])})" if said else ""
+        text = f"on {event.host}, {event.text}" + (f": {said[-1]}" if said else "")
         yield Breach(f"unplanned exit: {generalised(event.text)}{why}", text, event.time)
     # A starter may give up on a job by design, but not with a failed assertion.
     for each in story.of("remark"):
