@@ -3,14 +3,13 @@
 import pytest
 
 from crosswind.testing import (
-    LINUX,
     Disconnected,
     EventKind,
     all_have,
-    always,
     at_least,
     count,
     eventually,
+    for_version,
     includes,
     other_than,
 )
@@ -78,17 +77,12 @@ def test_private_host_advertises_the_new_id_that_its_broker_gave_it(lab, faults,
 
 
 @pytest.mark.requirement("DEF-INPUT")
-@pytest.mark.applies(platforms=LINUX)
 def test_shadow_survives_a_second_try_at_input_before_the_first_has_ended(lab, faults, execute):
-    faults.bandwidth(execute, lab.submit, kilobytes_per_second=100, at="FILETRANS_UPLOAD", times=1)
-    job = lab.submit.start_job(input_bytes=16 << 20)
-    shadow = lab.submit.process("shadow").pid
-    sender = eventually(lambda: [p for p in lab.submit.host.processes() if p.parent == shadow])[0]
-
-    # The starter hears of the reset before the shadow's own transfer does.
-    with faults.freeze(lab.submit, "shadow", pid=sender.pid):
-        faults.reset_open(execute, lab.submit, at="FILETRANS_UPLOAD")
-        execute.wait_for_log("starter", "File transfer failed")
-        always(lambda: lab.submit.log("shadow", "called during active transfer"), [], seconds=3)
+    # Each broken transfer is one chance at the race.
+    with faults.lose_reply(execute, lab.submit, at="FILETRANS_UPLOAD") as fault:
+        job = lab.submit.start_job()
+        fault.wait_for_hits(for_version(lab.submit.version, {">=25": 30, "": 3}), within=120)
 
     assert job.finish().starts == 1
+    deaths = lab.submit.log("shadow", "called during active transfer")
+    assert not deaths, f"the shadow said {deaths[0]}"
