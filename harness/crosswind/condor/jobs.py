@@ -114,7 +114,7 @@ class Job:
         if not (status := re.search(r"return value (\d+)", ending.text)):
             raise Violation(f"{self} did not exit by itself: {ending.text[:200]}")
         stdout = self.stdout()
-        said = dict(re.findall(r"^(\w+)=(.*?)\r?$", stdout, re.MULTILINE))
+        said = dict(re.findall(r"^(\w+)=(.*?)\r?\n", stdout, re.MULTILINE))
         if said.get("finished") != self.key:
             raise Violation(f"{self} terminated without its own whole output: {stdout[-200:]!r}")
         returned = self.submission.read(f"output.{self.key}")
