@@ -41,7 +41,7 @@ def test_host_that_accepts_no_connection_runs_jobs_through_ccb(lab, faults, exec
 
 @pytest.mark.requirement("NET-08")
 @pytest.mark.unstarted("execute")
-@pytest.mark.config("execute", CCB_RECONNECT_TIME=4, **{"STARTD.CCB_ADDRESS": BROKER})
+@pytest.mark.config("execute", CCB_RECONNECT_TIME=10, **{"STARTD.CCB_ADDRESS": BROKER})
 @pytest.mark.config("execute", USE_SHARED_PORT=False)
 def test_lost_registration_is_renewed_after_the_reconnect_time(lab, faults, execute):
     def registrations():
@@ -54,7 +54,7 @@ def test_lost_registration_is_renewed_after_the_reconnect_time(lab, faults, exec
     faults.reset_open(execute, lab.manager, at="CCB_REGISTER")
 
     lost, renewed = eventually(registrations, count(2))
-    assert renewed.opened - lost.ended == between(2.5, 30)
+    assert renewed.opened - lost.ended == between(8.5, 30)
     assert lab.submit.start_job(on=execute).finish().starts == 1
 
 
