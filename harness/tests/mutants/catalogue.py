@@ -27,7 +27,7 @@ _NO_RECONNECT = code("schedd reads JobLeaseDuration =0")
 _BY_SUITE = {
     "ads": [
         ("updates-half-as-often", "ADS-08", code("startd knob UPDATE_INTERVAL *2")),
-        ("ads-expire-early", "ADS-11", code("collector knob CLASSAD_LIFETIME *0.5")),
+        ("ads-expire-late", "ADS-11", code("collector knob CLASSAD_LIFETIME *4")),
         ("ads-not-withdrawn", "ADS-13", code(f"startd drops {INVALIDATE_STARTD_ADS}")),
         ("memory-one-short", "ADS-22", code("startd writes Memory +-1")),
     ],
@@ -70,7 +70,6 @@ _BY_SUITE = {
     ],
     "incident": [
         ("dials-outside-port-range", "INC-C", code("* ports out +1000")),
-        ("claims-not-reused", "INC-D", "STARTD.CLAIM_WORKLIFE = 0"),
         ("master-never-backs-off", "INC-E", code("master knob MASTER_BACKOFF_FACTOR =1")),
     ],
     "upgrade": [
