@@ -23,6 +23,9 @@ from crosswind.model.platforms import LINUX_I686, Platform
 CONTROL_MAC, LAB_MAC = "52:54:00:77:00:01", "52:54:00:77:00:02"
 
 _DEADLINE = 60
+#: An emulated host needs many times a native one's CPU to keep the same deadlines. Linux may share
+#: the CPU out by session or by process, so both get a larger share.
+_FAVOURED = '{ echo -10 >/proc/self/autogroup; } 2>/dev/null; exec nice -n -10 "$@"'
 FORWARDED_PORT = 2222
 
 
@@ -75,7 +78,7 @@ class Qemu:
             self._monitor = ours.makefile("rwb")
             self._process = subprocess.Popen(
                 [
-                    *(*self.enclosure.enter("net", "pid"), *argv),
+                    *("sh", "-c", _FAVOURED, "sh", *self.enclosure.enter("net", "pid"), *argv),
                     *("-accel", accelerator(), "-nodefaults", "-no-user-config"),
                     *("-display", "none", "-qmp", "stdio", "-serial", "chardev:console"),
                     *("-chardev", "file,id=console,path=/dev/stderr,append=on"),
