@@ -161,7 +161,10 @@ class Instance:
         return parse_transitions(self.log("startd", "Changing "))
 
     def expect_exit(self, *daemons: str | int) -> None:
-        """Excuses from the health scan every exit of a named daemon, or that of one pid."""
+        """Excuses from the health scan every exit of a named daemon, or that of one pid.
+
+        A pid is not excused a segmentation fault or a bus error.
+        """
         self._planned.update(daemons)
 
     def problems(self) -> list[str]:

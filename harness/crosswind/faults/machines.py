@@ -35,7 +35,7 @@ class MachineFaults(Ledger):
         `pid` picks one of several.
         """
         pid = pid or node.process(daemon).pid
-        node.expect_exit(pid)
+        node.expect_exit(daemon if signal == "SEGV" else pid)
         node.started &= daemon != "master"
 
         def replace_master() -> None:

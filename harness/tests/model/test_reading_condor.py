@@ -46,6 +46,14 @@ def test_only_a_planned_exit_is_excused(lines, planned, found):
     assert len(list(unplanned_exits(log(*lines), planned))) == found
 
 
+def test_daemon_that_was_told_to_stop_may_not_crash():
+    crash = log("The STARTD (pid 41) died due to signal 11 (Segmentation fault)")
+
+    assert list(unplanned_exits(crash, [41])) != []
+    assert list(unplanned_exits(crash, ["startd"])) == []
+    assert list(crashes("StartLog", "Starter pid 41 died on signal 11", [41])) != []
+
+
 def test_stack_dump_is_a_crash():
     dump = "Stack dump for process 41 at timestamp 1 (9 frames)"
 
