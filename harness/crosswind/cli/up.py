@@ -18,12 +18,13 @@ from crosswind.plugin.choices import lab_settings, one_of
 
 def _describe(topology: Topology, placements: Sequence[Placement]) -> None:
     width = max(len(each.name) for each in placements)
+    roles = max(len("+".join(each.roles)) for each in placements)
     for name, pool in topology.pools.items():
         print(f"pool {name}" + (f", flocks to {', '.join(pool.flock_to)}" if pool.flock_to else ""))
         for each in placements:
             if each.pool == name:
                 facts = f"{each.platform}  {each.runtime}  {each.build}"
-                print(f"  {each.name:{width}}  {'+'.join(each.roles):8}  {facts}")
+                print(f"  {each.name:{width}}  {'+'.join(each.roles):{roles}}  {facts}")
 
 
 def _shell(node: Node) -> list[str]:

@@ -17,9 +17,8 @@ Planned = Collection[str | int]
 def unplanned_exits(master_log: Sequence[LogLine], planned: Planned) -> Iterator[str]:
     """An exit with status 0 was asked for, unless the master then restarts the daemon."""
     for number, line in enumerate(master_log):
-        if (ended := _EXIT.match(line.text)) and not _is_planned(
-            ended[1], ended[2], ended[3], planned
-        ):
+        ended = _EXIT.match(line.text)
+        if ended and not _is_planned(ended[1], ended[2], ended[3], planned):
             restart = rf"restarting \S*{ended[1]}\S* in \d+ seconds"
             after = master_log[number + 1 : number + 6]
             if ended[4] != "0" or any(re.match(restart, n.text, re.IGNORECASE) for n in after):
