@@ -6,6 +6,7 @@ from crosswind.testing import (
     NOT_EMPTY,
     Evicted,
     Executing,
+    Program,
     Submitted,
     Terminated,
     always,
@@ -16,6 +17,8 @@ from crosswind.testing import (
     excludes,
     includes,
 )
+
+from .notes import notes
 
 pytestmark = pytest.mark.lifecycle
 
@@ -29,6 +32,18 @@ def seconds_survived(execute, job):
     eventually(job.events, includes(Evicted))
     asked = execute.log("master", "Sent SIG.* to STARTD")[0].time
     return job.runs()[0].last_beat - asked
+
+
+@pytest.mark.requirement("LIFE-06")
+@pytest.mark.applies(platforms=LINUX)
+def test_graceful_stop_lets_a_job_handle_sigterm(lab, execute):
+    lab.submit.start_job(program=Program("job-tidies-up"))
+    eventually(lambda: notes(execute, "job-tidies-up"))
+
+    execute.tool("condor_off", "-graceful")
+
+    eventually(execute.daemons, excludes("startd", "starter"))
+    assert notes(execute, "job-tidies-up") == ["started", "asked", "tidied"]
 
 
 @pytest.mark.requirement("LIFE-06")
