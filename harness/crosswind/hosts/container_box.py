@@ -115,9 +115,11 @@ class Box:
             self._closed = True
             idle = bool(self._shells) and self.first in self._idle
         try:
-            # To kill it, the engine would start more programs.
-            if not (idle and self.first.hang_up(_EXIT_DEADLINE)):
+            # Killing it costs the engine more, and Podman refuses to kill one that is just ending.
+            if not idle:
                 remove_container(self._engine, self.id)
+            elif not self.first.hang_up(_EXIT_DEADLINE):
+                await_removal(self._engine, self.id)
         finally:
             for shell in self._shells:
                 shell.close()

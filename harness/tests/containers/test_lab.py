@@ -2,12 +2,12 @@
 
 import io
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import docker
 import pytest
 
 from crosswind.builds.cache import Cache
@@ -36,12 +36,17 @@ def listen(host, port):
     eventually(lambda: port in [each.port for each in host.sockets()], True)
 
 
-def started_since(engine, since):
-    wanted = {"type": "container", "event": "start", "label": LABEL}
-    span = {"since": f"{since:.6f}", "until": f"{time.time():.6f}"}
-    events = engine.client.events(**span, filters=wanted, decode=True)
-    names = [each["Actor"]["Attributes"]["name"] for each in events]
-    return [name.removeprefix("crosswind-").rpartition("-")[0] for name in names]
+@pytest.fixture
+def created(monkeypatch):
+    """What each container that the engine is asked for is named after."""
+    names, create = [], docker.APIClient.create_container
+
+    def noting(api, *arguments, name, **options):
+        names.append(name.removeprefix("crosswind-").rpartition("-")[0])
+        return create(api, *arguments, name=name, **options)
+
+    monkeypatch.setattr(docker.APIClient, "create_container", noting)
+    return names
 
 
 def test_nothing_leaves_the_lab(machine, engine, open_lab):
@@ -81,7 +86,7 @@ def test_no_container_is_privileged_published_or_logged(engine, open_lab):
         settings = container.attrs["HostConfig"]
         assert not settings["Privileged"]
         assert not settings["PortBindings"]
-        assert not settings["Binds"]
+        assert "bind" not in [mount["Type"] for mount in container.attrs["Mounts"]]
         assert settings["NetworkMode"] == "none"
         assert "host" not in (settings["PidMode"], settings["IpcMode"])
         assert settings["LogConfig"]["Type"] == "none"
@@ -90,23 +95,22 @@ def test_no_container_is_privileged_published_or_logged(engine, open_lab):
     assert {each.id for each in engine.client.networks.list()} == networks
 
 
-def test_a_lab_starts_one_container_for_each_host_and_leaves_nothing(engine):
-    since = time.time()
+def test_a_lab_starts_one_container_for_each_host_and_leaves_nothing(engine, created):
     with ExitStack() as stack:
         lab = SmallLab(stack)
         lab.add("one"), lab.add("other")
     assert engine.client.containers.list(all=True) == []
     assert engine.client.volumes.list() == []
-    assert started_since(engine, since) == ["router", "one", "other"]
+    assert created == ["router", "one", "other"]
 
 
-def test_a_host_that_cannot_call_the_router_is_wired_by_a_container(engine, open_lab):
+def test_a_host_that_cannot_call_the_router_is_wired_by_a_container(engine, open_lab, created):
     base = Images(engine, Cache(), print).of_build(debian())
     dockerfile = io.BytesIO(f"FROM {base}\nRUN rm /usr/bin/logger".encode())
     image, _ = engine.client.images.build(fileobj=dockerfile, network_mode="none", forcerm=True)
-    lab, since = open_lab(), time.time()
+    lab = open_lab()
     mute, other = lab.add("mute", build=replace(debian(), image=image.id)), lab.add("other")
-    assert started_since(engine, since) == ["mute", "mute-cable", "other"]
+    assert created == ["router", "mute", "mute-cable", "other"]
     listen(other, 7000)
     assert mute.dial(other.address, 7000, 20) == "connected"
 
