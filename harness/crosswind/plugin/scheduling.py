@@ -4,7 +4,7 @@ import itertools
 import math
 import os
 import statistics
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 
 import pytest
 
@@ -53,12 +53,20 @@ def workers_for(
     return max(1, min(math.ceil(sum(running) / soonest), *limits))
 
 
-def longest_first(seconds: Sequence[float]) -> list[int]:
+def longest_first(seconds: Sequence[float], heavy: Collection[int] = ()) -> list[int]:
     """Indices, with one that will not run after each that will, for as long as those last.
 
     A worker always holds its next test. If that takes no time, no real test waits behind another.
+    The `heavy` tests take a core each, so they are spread over the first four fifths of the work.
     """
     real = sorted((n for n, each in enumerate(seconds) if each), key=lambda n: -seconds[n])
+    light, apart = [n for n in real if n not in heavy], [n for n in real if n in heavy]
+    done_before = dict(
+        zip(light, itertools.accumulate([0, *(seconds[n] for n in light)]), strict=False)
+    )
+    step = 0.8 * sum(seconds[n] for n in light) / max(len(apart), 1)
+    done_before.update({n: place * step for place, n in enumerate(apart)})
+    real.sort(key=done_before.__getitem__)
     idle = [n for n, each in enumerate(seconds) if not each]
     return [n for pair in itertools.zip_longest(real, idle) for n in pair if n is not None]
 
@@ -73,4 +81,6 @@ class LongestFirst:
         yield
         # Other tests may share fixtures, and so depend on their order.
         if all(PLAN in item.stash for item in items):
-            items[:] = [items[n] for n in longest_first(expected_seconds(items))]
+            plans = enumerate(item.stash[PLAN] for item in items)
+            vms = {n for n, plan in plans if any(p.runtime == "vm" for p in plan.placements)}
+            items[:] = [items[n] for n in longest_first(expected_seconds(items), vms)]

@@ -25,3 +25,9 @@ def test_workers_follow_the_selection_and_the_machine():
 def test_an_engine_gets_fewer_labs_at_once():
     assert workers_for([15] * 400, cores=2, memory=PLENTY, containers=True) == 12
     assert workers_for([15] * 400, cores=64, memory=PLENTY, containers=True) == 24
+
+
+def test_heavy_tests_are_spread_out():
+    order = longest_first([60, 60, 60] + [10] * 30, heavy={0, 1, 2})
+
+    assert [order.index(n) for n in range(3)] == [0, 9, 18]
