@@ -21,6 +21,18 @@ def _listener(address: str) -> socket.socket:
     return listener
 
 
+def _probe_while_idle(leg: socket.socket) -> None:
+    """Finds out when the host at this leg has let go without a word.
+
+    The relay answers the other host's keep-alives, so that one would wait for ever. A probe draws
+    a reset, which is passed on. Silence is borne for 254 s, so that a partition breaks nothing.
+    """
+    leg.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    leg.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
+    leg.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 2)
+    leg.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 127)
+
+
 class Relay:
     def __init__(self) -> None:
         self._detours: dict[str, Detour] = {}
@@ -85,6 +97,7 @@ class Relay:
             callee.setblocking(False)
             for each in (caller, callee):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                _probe_while_idle(each)
             await self._loop.sock_connect(callee, (target, port))
 
             command, head, reverse = None, b"", False

@@ -67,7 +67,8 @@ class Tap:
     def sever(self, numbers: list[int]) -> list[int]:
         """Resets both ends of open connections, as a middlebox would.
 
-        Returns those of which both ends have confirmed it.
+        Returns those of which both ends have confirmed it. The callee of a relayed connection knows
+        it by another port, and hears only when the relay has next probed the caller.
         """
         with self._lock, socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_RAW) as raw:
             raw.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, FORGED_MARK)
