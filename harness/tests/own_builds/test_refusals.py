@@ -67,9 +67,10 @@ def test_truncated_package(tmp_path, refusal, kept):
     [
         (b"", "an empty file"),
         (b"<html>404</html>", "neither a Debian package nor a tarball"),
-        (gzip.compress(b"text\n" * 500), "not a tar archive"),
+        (gzip.compress(b"text\n" * 500, mtime=0), "not a tar archive"),
         (b"\xed\xab\xee\xdb" + bytes(92), "an RPM .* image:NAME"),
     ],
+    ids=["empty", "html", "gzip", "rpm"],
 )
 def test_file_of_another_kind(tmp_path, refusal, content, cause):
     (tmp_path / "condor.deb").write_bytes(content)
