@@ -23,8 +23,8 @@ from crosswind.report import trials
 from crosswind.report.summary import summary
 
 _UNFINISHED = "the run did not reach its end"
-#: Rewriting the record after each of hundreds of skipped tests would be slow.
-_SAVE_INTERVAL = 2
+#: Rewriting a large record after every test would take the CPU from the labs.
+_SAVING_SHARE = 0.02
 
 
 class Recorder:
@@ -42,7 +42,7 @@ class Recorder:
         self._out = out
         self._strict_known = strict_known
         self._started = time.time()
-        self._saved = 0.0
+        self._next_save = 0.0
         self._claim: Any = None
         self._results: dict[str, list[Result]] = {}
         self._roll: Roll = {}
@@ -83,10 +83,13 @@ class Recorder:
         self._call_roll(getattr(report, "crosswind_roll", {}))
         if results := getattr(report, "crosswind", None):
             self._results[report.nodeid] = [Result.model_validate(each) for each in results]
-            if not report.skipped or time.time() > self._saved + _SAVE_INTERVAL:
+            if time.monotonic() >= self._next_save:
+                began = time.process_time()
                 # The last save says what is wrong, if that is still so then.
                 with contextlib.suppress(OSError):
                     self._save(self._run([_UNFINISHED]))
+                rest = (time.process_time() - began) / _SAVING_SHARE
+                self._next_save = time.monotonic() + rest if rest > 1 else 0
         elif report.failed and report.nodeid not in self._results:
             self._others_failed = True
         elif report.failed and report.when not in ("setup", "call", "teardown"):
@@ -142,7 +145,6 @@ class Recorder:
     def _save(self, run: Run) -> None:
         self.claim_folder()
         run.save(self._out)
-        self._saved = time.time()
 
     def _run(self, problems: list[str]) -> Run:
         choices, scope, settings = self._choices, self._scope, self._choices.settings
