@@ -8,7 +8,9 @@ pytestmark = [
     pytest.mark.incident,
     pytest.mark.requirement("SIT-07"),
     pytest.mark.topology("single", first=BROKER, second=BROKER),
-    pytest.mark.config("cm", "submit", "worker", COLLECTOR_HOST="$(CONDOR_HOST)"),
+    # Two collectors that report to each other can deadlock for 20 s as they start, and the worker
+    # would then advertise only one of its brokers.
+    pytest.mark.config(COLLECTOR_HOST="$(CONDOR_HOST)"),
     pytest.mark.config(
         "worker",
         CCB_ADDRESS="first.lab.test, second.lab.test",
