@@ -18,7 +18,8 @@ def test_further_jobs_of_a_user_run_under_the_same_claim(lab, execute):
 
     assert [job.finish().starts for job in jobs] == [1, 1, 1]
     assert lab.connections(lab.submit, execute, at="REQUEST_CLAIM") == count(1)
-    assert lab.connections(lab.submit, execute, at="ACTIVATE_CLAIM") == count(3)
+    # The wire can show more: a request that meets the last starter is deferred and sent again.
+    assert [move for move in execute.transitions() if move.new == "Claimed/Busy"] == count(3)
     assert len(set(map(claim_of, jobs))) == 1
 
 
