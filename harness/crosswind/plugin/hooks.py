@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
+import ctypes
 import os
 import signal
+import sys
 import tempfile
 import threading
 from typing import Any
@@ -82,7 +84,10 @@ def _configure(config: pytest.Config) -> None:
     parts: list[Any] = [planner, Runner(choices, out, keep_evidence=options.keep_evidence)]
     if worker:
         parts += [RollSender(planner), LongestFirst()]
-        parts += [] if worker["crosswind_out"] else [EvidenceSender(out)]
+        if worker["crosswind_out"]:
+            _die_with_controller()
+        else:
+            parts.append(EvidenceSender(out))
     else:
         recorder = Recorder(choices, scope, planner, out, strict_known=options.strict_known)
         asked = options.crosswind_run or options.profile or options.build or options.out
@@ -100,6 +105,13 @@ def _configure(config: pytest.Config) -> None:
             parts.append(BaselineJudge(out))
     for part in parts:
         config.pluginmanager.register(part, f"crosswind-{type(part).__name__.lower()}")
+
+
+def _die_with_controller() -> None:
+    """Left to itself, a worker would keep its lab for several seconds after a SIGKILL."""
+    if sys.platform == "linux":
+        set_parent_death_signal = 1
+        ctypes.CDLL(None).prctl(set_parent_death_signal, int(signal.SIGKILL))
 
 
 def _scratch(config: pytest.Config) -> str:
