@@ -56,7 +56,7 @@ class Node(Instance):
         return self.query("condor_status", *pool, *arguments, deadline=deadline)
 
     def _collector_address(self) -> str:
-        return self.address_file("collector")[0] if self.address_file("collector") else self.address
+        return next(iter(self.address_file("collector")), self.address)
 
     def address_file(self, daemon: str) -> list[str]:
         """Its lines, or none while the daemon has no such file."""
