@@ -106,6 +106,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if unknown and options.command not in _WITH_PYTEST:
             fix = f"see `crosswind {options.command} --help`"
             raise UsageError(f"unrecognized arguments: {' '.join(unknown)}; {fix}")
+        if options.command in _WITH_PYTEST:
+            importlib.import_module("crosswind.plugin.bytecode").keep_bytecode()
         options.arguments = arguments[arguments.index(options.command) + 1 :]
         return int(importlib.import_module(f"crosswind.cli.{options.command}").main(options))
     except UsageError as error:

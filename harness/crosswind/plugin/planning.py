@@ -1,5 +1,6 @@
 """Gives each collected test its plan, and keeps to the run's scope. Works in any worker."""
 
+import gc
 from collections.abc import Generator, Sequence
 
 import pytest
@@ -25,6 +26,18 @@ class Planner:
         self.roll: Roll = {}
         #: What is wrong with a test's markers or topology.
         self.mistake = ""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        """What collection makes lives for the whole run, so searching it for garbage is waste."""
+        if not gc.isenabled():
+            return (yield)
+        gc.disable()
+        try:
+            return (yield)
+        finally:
+            gc.freeze()
+            gc.enable()
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if _needs_hosts(metafunc.fixturenames):

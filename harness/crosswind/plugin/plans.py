@@ -73,9 +73,15 @@ def is_shipped(item: pytest.Item) -> bool:
 
 def stable_id(item: pytest.Item) -> str:
     """The same in a checkout and an installation, from any folder."""
-    path, here = item.path.resolve(), item.config.invocation_params.dir
+    file = _stable_path(item.path, item.config.invocation_params.dir)
+    return f"{file}::{item.nodeid.partition('::')[2]}"
+
+
+@lru_cache
+def _stable_path(file: Path, here: Path) -> Path:
+    path = file.resolve()
     base = next((each for each in (shipped.ROOT, here) if path.is_relative_to(each)), None)
-    return f"{path.relative_to(base) if base else path}::{item.nodeid.partition('::')[2]}"
+    return path.relative_to(base) if base else path
 
 
 def make_plan(item: pytest.Function, choices: Choices) -> Plan:
