@@ -127,7 +127,8 @@ def _kind(old: Result | None, new: Result) -> Kind | None:
         return _timing(old.seconds, new.seconds)
     if old.outcome in _FAILING and new.outcome in _FAILING:
         # A daemon's crash counts even in an observed row, where the old failure did not.
-        return Kind.REGRESSION if new.required and not old.required else Kind.STILL_FAILING
+        worse = not old.required or (old.outcome, new.outcome) == ("known", "failed")
+        return Kind.REGRESSION if new.required and worse else Kind.STILL_FAILING
     failing = old if old.outcome in _FAILING else new
     if not failing.required:
         return Kind.OBSERVED
