@@ -17,6 +17,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import upstream
+
 from crosswind.faults.faults import Faults
 from crosswind.lab.evidence import collect_evidence
 from crosswind.lab.lab import Lab
@@ -40,14 +42,20 @@ def built_lab(topology: str = "single", **hosts: dict[str, object]) -> Iterator[
         yield lab
 
 
-def timed(what: str, work: Callable[[], object], times: int) -> None:
-    seconds = []
-    for _ in range(times):
-        began = time.monotonic()
-        work()
-        seconds.append(time.monotonic() - began)
-    spread = f"{min(seconds):.2f} to {max(seconds):.2f}, {times} runs"
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.monotonic()
+    work()
+    return time.monotonic() - began
+
+
+def show(what: str, seconds: Sequence[float]) -> float:
+    spread = f"{min(seconds):.2f} to {max(seconds):.2f}, {len(seconds)} runs"
     print(f"{what}: median {statistics.median(seconds):.2f} s ({spread})", flush=True)
+    return statistics.median(seconds)
+
+
+def timed(what: str, work: Callable[[], object], times: int) -> None:
+    show(what, [seconds_of(work) for _ in range(times)])
 
 
 def command(program: str, *arguments: str) -> Callable[[], object]:
@@ -61,7 +69,14 @@ def one_job() -> None:
             lab.start()
             lab.submit.start_job(seconds=0).finish()
 
-    timed("three hosts: up, one job, down", work, 7)
+    # In turns, so that both meet the same machine. No daemon of this lab is started.
+    with built_lab() as idle:
+        host = idle.execute.host
+        upstream.install(host)
+        pairs = [(seconds_of(work), upstream.one_job_seconds(host)) for _ in range(7)]
+    ours, theirs = zip(*pairs, strict=True)
+    ratio = show("three hosts: up, one job, down", ours) / show("Ornithology, one host", theirs)
+    print(f"  a ratio of {ratio:.2f}")
 
 
 def commands() -> None:
