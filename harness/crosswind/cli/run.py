@@ -29,8 +29,7 @@ class _Census:
         self._answer = answer
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        items = session.items
-        self._answer.send((scheduling.expected_seconds(items), scheduling.in_containers(items)))
+        self._answer.send(scheduling.workers_here(session.items))
 
 
 def _collect(argv: Sequence[str], answer: Connection) -> None:
@@ -49,14 +48,12 @@ def _workers(argv: Sequence[str]) -> int:
     child.start()
     theirs.close()
     try:
-        seconds, containers = ours.recv()
+        return int(ours.recv())
     except EOFError:
-        seconds, containers = [], False
+        return 0
     finally:
         child.kill()
         child.join()
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return scheduling.workers_for(seconds, scheduling.cores(), memory, containers=containers)
 
 
 def run_pytest(arguments: Sequence[str]) -> int:

@@ -14,6 +14,8 @@ from crosswind.plugin.shards import SHIPPED_DURATIONS, DurationsFile
 
 #: CPU seconds of one namespace lab, from its start to its end.
 _CPU_PER_LAB = 1.5
+#: How long a lab lives, which tells how many a test of trials goes through.
+_LAB_SECONDS = 16
 #: What the engine adds to that, and to the lab's time, by starting and removing its containers.
 _ENGINE_CPU_PER_LAB = 1.3
 #: One engine does much of that work under locks, however many cores it has.
@@ -39,18 +41,32 @@ def in_containers(items: Sequence[pytest.Item]) -> bool:
     return any(item.stash[PLAN].runtime == "container" for item in items if PLAN in item.stash)
 
 
+def further_labs(items: Sequence[pytest.Item]) -> int:
+    """Beyond one for each test: a column of the sweep is one test, but many labs."""
+    trials = [item for item in items if "trials" in getattr(item, "fixturenames", ())]
+    return sum(
+        int(each / _LAB_SECONDS) - 1 for each in expected_seconds(trials) if each > _LAB_SECONDS
+    )
+
+
 def workers_for(
-    seconds: Sequence[float], cores: int, memory: int, *, containers: bool = False
+    seconds: Sequence[float], cores: int, memory: int, *, containers: bool = False, further: int = 0
 ) -> int:
     """Enough to end with the longest test or to keep the CPU busy, whichever takes fewer."""
     engine = _ENGINE_CPU_PER_LAB if containers else 0
     running = [each + engine for each in seconds if each]
     if len(running) < 2:
         return 0
-    soonest = max(*running, len(running) * (_CPU_PER_LAB + engine) / cores)
+    soonest = max(*running, (len(running) + further) * (_CPU_PER_LAB + engine) / cores)
     most = _MAX_CONTAINER_LABS if containers else _MAX_WORKERS
     limits = (len(running), _MAX_PER_CORE * cores, most, memory // _BYTES_PER_WORKER)
     return max(1, min(math.ceil(sum(running) / soonest), *limits))
+
+
+def workers_here(items: Sequence[pytest.Item]) -> int:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    seconds, containers = expected_seconds(items), in_containers(items)
+    return workers_for(seconds, cores(), memory, containers=containers, further=further_labs(items))
 
 
 def longest_first(seconds: Sequence[float], heavy: Collection[int] = ()) -> list[int]:

@@ -22,6 +22,11 @@ def test_workers_follow_the_selection_and_the_machine():
     assert workers_for([15] * 400, cores=2, memory=2 << 30) == 5
 
 
+def test_tests_of_many_labs_do_not_get_a_worker_each():
+    assert workers_for([160] * 100, cores=2, memory=PLENTY) == 32
+    assert workers_for([160] * 100, cores=2, memory=PLENTY, further=900) == 22
+
+
 def test_an_engine_gets_fewer_labs_at_once():
     assert workers_for([15] * 400, cores=2, memory=PLENTY, containers=True) == 12
     assert workers_for([15] * 400, cores=64, memory=PLENTY, containers=True) == 24
