@@ -22,7 +22,9 @@ def ticks(seconds: float) -> Iterator[float]:
         # Resting longer than a probe takes keeps slow probes from starving the daemons.
         rest = max(pause, min(3 * spent, 1.5))
         time.sleep(max(0.0, min(rest, seconds - elapsed - spent)))
-        pause = min(pause * 1.3, 0.3 if elapsed < 10 else 1.0)
+        # A probe that only reads a file can be afforded more often than one that runs a tool.
+        longest = 1.0 if elapsed >= 10 else 0.1 if spent < 0.001 else 0.3
+        pause = min(pause * 1.3, longest)
     yield elapsed
 
 
