@@ -58,6 +58,9 @@ EVERY_SLOT = (
     & count(1, SlotType="Partitionable", TotalSlotCpus=2)
     & all_have(Layer="host", SiteHealthy=True)
 )
+awkward_hooks = pytest.mark.parametrize(
+    "hook", ["hook-ignores-input", "hook-keeps-output", "hook-hangs"]
+)
 
 
 def configure_as_the_site_did(node, hook):
@@ -70,9 +73,7 @@ def configure_as_the_site_did(node, hook):
     )
 
 
-@pytest.mark.parametrize("hook", ["hook-ignores-input", "hook-keeps-output", "hook-hangs"])
-@pytest.mark.unstarted("execute")
-def test_awkward_hooks_keep_no_slot_from_the_pool(lab, execute, hook):
+def assert_every_slot_serves_despite(hook, lab, execute):
     configure_as_the_site_did(execute, hook)
     lab.start()
     eventually(lambda: notes(execute, "hook-calls"), includes("cron", ""))
@@ -80,6 +81,21 @@ def test_awkward_hooks_keep_no_slot_from_the_pool(lab, execute, hook):
     eventually(execute.slots, EVERY_SLOT)
     always(lambda: execute.direct_slots(deadline=15), EVERY_SLOT, seconds=3)
     assert lab.submit.start_job().finish().starts == 1
+
+
+def assert_ads_go_and_startd_is_replaced(frozen, lab, execute):
+    eventually(execute.slots, EMPTY, within=30)
+    assert execute.ads("master") == count(1)
+    # The master looks for hung children once a minute.
+    eventually(lambda: execute.restarts("startd"), NOT_EMPTY, within=110)
+    assert execute.process("startd").pid == other_than(frozen)
+    assert lab.submit.start_job().finish().host == execute.name
+
+
+@awkward_hooks
+@pytest.mark.unstarted("execute")
+def test_awkward_hooks_keep_no_slot_from_the_pool(lab, execute, hook):
+    assert_every_slot_serves_despite(hook, lab, execute)
 
     execute.stop(fast=False, within=30)
     assert execute.slots() == EMPTY
@@ -113,13 +129,7 @@ def test_frozen_startd_loses_its_ads_and_is_replaced(lab, faults, execute):
         "condor_status", "-direct", address, env={"_CONDOR_QUERY_TIMEOUT": "3"}
     )
     assert query.status != 0
-    eventually(execute.slots, EMPTY, within=30)
-    assert execute.ads("master") == count(1)
-
-    # The master looks for hung children once a minute.
-    eventually(lambda: execute.restarts("startd"), NOT_EMPTY, within=110)
-    assert execute.process("startd").pid == other_than(frozen)
-    assert lab.submit.start_job().finish().host == execute.name
+    assert_ads_go_and_startd_is_replaced(frozen, lab, execute)
 
 
 @pytest.mark.config("execute", SHUTDOWN_GRACEFUL_TIMEOUT=3, SHUTDOWN_FAST_TIMEOUT=3)

@@ -44,6 +44,13 @@ def take_interface_away(faults, node):
     return faults.link_down(node)
 
 
+def start_until_the_jvm_hangs(lab, execute):
+    execute.expect_exit("startd")
+    execute.host.write(note_path(execute, "jvm-hangs"), b"")
+    lab.start(execute, wait=False)
+    eventually(lambda: notes(execute, "jvm-probes"))
+
+
 def assert_master_rests(node):
     """A master that spins uses whole seconds, even with a small share of a busy machine."""
     before = node.process("master").cpu_seconds
@@ -159,10 +166,7 @@ def test_plain_daemon_that_exits_at_once_neither_busies_the_master_nor_holds_it_
 @pytest.mark.config("execute", JAVA=Program("jvm-working"))
 @pytest.mark.unstarted("submit", "execute")
 def test_master_rests_and_stops_while_its_startd_waits_for_a_jvm(lab, execute):
-    execute.expect_exit("startd")
-    execute.host.write(note_path(execute, "jvm-hangs"), b"")
-    lab.start(execute, wait=False)
-    eventually(lambda: notes(execute, "jvm-probes"))
+    start_until_the_jvm_hangs(lab, execute)
     assert_master_rests(execute)
 
     execute.stop(fast=False, within=30)

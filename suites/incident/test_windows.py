@@ -8,27 +8,30 @@ from crosswind.testing import (
     EMPTY,
     IDLE,
     LINUX_I686,
-    NOT_EMPTY,
     WINDOWS_X86_64,
     Program,
     Submitted,
     all_have,
-    always,
     at_least,
     at_most,
     count,
     eventually,
     has,
-    includes,
     matching,
     none_has,
-    other_than,
 )
 
-from ..lifecycle.notes import note_path, notes
 from .test_claimed_idle import LEASE, idle_spells, releases
-from .test_no_startd_ads import EVERY_SLOT, configure_as_the_site_did
-from .test_startd_dies_master_spins import assert_backs_off, assert_master_rests
+from .test_no_startd_ads import (
+    assert_ads_go_and_startd_is_replaced,
+    assert_every_slot_serves_despite,
+    awkward_hooks,
+)
+from .test_startd_dies_master_spins import (
+    assert_backs_off,
+    assert_master_rests,
+    start_until_the_jvm_hangs,
+)
 
 pytestmark = [pytest.mark.incident, pytest.mark.applies(platforms=WINDOWS_X86_64)]
 
@@ -66,16 +69,10 @@ def test_service_is_claimed_from_32_bit_linux_once_requests_are_not_reset(lab, f
 
 
 @pytest.mark.requirement("INC-B")
-@pytest.mark.parametrize("hook", ["hook-ignores-input", "hook-keeps-output", "hook-hangs"])
+@awkward_hooks
 @pytest.mark.unstarted("execute")
 def test_awkward_batch_hooks_keep_back_neither_slots_nor_a_service_stop(lab, execute, hook):
-    configure_as_the_site_did(execute, hook)
-    lab.start()
-    eventually(lambda: notes(execute, "hook-calls"), includes("cron", ""))
-
-    eventually(execute.slots, EVERY_SLOT)
-    always(lambda: execute.direct_slots(deadline=15), EVERY_SLOT, seconds=3)
-    assert lab.submit.start_job().finish().starts == 1
+    assert_every_slot_serves_despite(hook, lab, execute)
 
     assert_service_stops(execute)
 
@@ -88,12 +85,7 @@ def test_service_replaces_a_frozen_startd(lab, faults, execute):
 
     faults.freeze(execute, "startd")
 
-    eventually(execute.slots, EMPTY, within=30)
-    assert execute.ads("master") == count(1)
-    # The master looks for hung children once a minute.
-    eventually(lambda: execute.restarts("startd"), NOT_EMPTY, within=110)
-    assert execute.process("startd").pid == other_than(frozen)
-    assert lab.submit.start_job().finish().host == execute.name
+    assert_ads_go_and_startd_is_replaced(frozen, lab, execute)
 
 
 @pytest.mark.requirement("INC-B")
@@ -177,10 +169,7 @@ def test_service_whose_startd_keeps_exiting_with_status_0_rests_and_stops(lab, e
 @pytest.mark.config("execute", JAVA=Program("jvm-working"))
 @pytest.mark.unstarted("submit", "execute")
 def test_service_rests_and_stops_while_its_startd_waits_for_a_jvm(lab, execute):
-    execute.expect_exit("startd")
-    execute.host.write(note_path(execute, "jvm-hangs"), b"")
-    lab.start(execute, wait=False)
-    eventually(lambda: notes(execute, "jvm-probes"))
+    start_until_the_jvm_hangs(lab, execute)
 
     assert_master_rests(execute)
     assert_service_stops(execute)
