@@ -34,6 +34,8 @@ class Passage:
     #: Whether it was ended from the fault's side while the caller still held on.
     broken: bool
     ended: bool = False
+    #: Whether the callee still held on when it ended, so that the callee did not end it.
+    awaited: bool = False
 
 
 class Detours:

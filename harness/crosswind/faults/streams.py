@@ -75,7 +75,9 @@ class StreamFaults(Ledger):
         """Closes the connection after so many of the caller's bytes, or of the `replies`."""
 
         def hit(passage: Passage) -> bool:
-            return passage.broken and (passage.replied if replies else passage.left) >= after
+            # A callee that is behind with its reading may never take all that was let through.
+            sent = passage.entered if passage.awaited else passage.left
+            return passage.broken and (passage.replied if replies else sent) >= after
 
         toxic = Toxic("limit_data", _stream(replies), {"bytes": after})
         words = f"cut after {after} bytes of"

@@ -23,8 +23,10 @@ def _trials(run: Run) -> dict[str, list[TrialRecord]]:
 
 
 def _cell(trial: TrialRecord) -> str:
-    if trial.breaches:
-        return "known" if all(each.reference for each in trial.breaches) else "FAILED"
+    if not all(each.reference for each in trial.breaches):
+        return "FAILED"
+    if trial.breaches and trial.hits:
+        return "known"
     recovery = trial.point.recovery if trial.point else None
     return "MISSED" if recovery is None else f"{recovery:.0f}"
 

@@ -52,7 +52,7 @@ def test_grid_has_a_cell_for_each_point_and_lists_new_breaches_first():
         at = PointRecord(scenario="plain", row=row, step=f"S{row}", fault=fault, recovery=recovery)
         return trial(*breaches, hits=int(recovery is not None), point=at)
 
-    resets = [point(1, "reset", 9, KNOWN), point(0, "reset", 4.2), point(2, "reset", None)]
+    resets = [point(1, "reset", 9, KNOWN), point(0, "reset", 4.2), point(2, "reset", None, KNOWN)]
     both_rows = [result("failed", name, trials=resets) for name in ("SWEEP-01", "INV-01")]
     stalls = result("failed", test="test_b", trials=[point(1, "stall", 30, KNOWN, NEW)])
 
@@ -60,4 +60,4 @@ def test_grid_has_a_cell_for_each_point_and_lists_new_breaches_first():
 
     assert "3 of 4 points hit" in text
     assert "| S0 | 4 | . | | plain | S1 | known | FAILED | | plain | S2 | MISSED | . |" in text
-    assert text.index("NEW: job lost, 1x") < text.index("known (D1.md): an old one, 10x in 2")
+    assert text.index("NEW: job lost, 1x") < text.index("known (D1.md): an old one, 15x in 3")

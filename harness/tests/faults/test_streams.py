@@ -54,6 +54,16 @@ def test_cut_lets_exactly_so_many_bytes_through(link):
     assert (request.hits(), reply.hits()) == (1, 1)
 
 
+def test_cut_hits_even_if_the_callee_never_reads_what_came_before_it(link):
+    (server,) = [each.pid for each in link.b.host.processes() if "serve" in each.command]
+    link.b.host.signal(server, "STOP")
+
+    with link.faults.cut(link.a, link.b, after=1_500_000) as fault:
+        assert link.end(size=1_600_000) in ("closed", errno.ECONNRESET, errno.EPIPE)
+
+    assert fault.hits() == 1
+
+
 def test_slicing_and_bandwidth_slow_a_stream_and_lose_nothing(link):
     with link.faults.slice(link.a, link.b, size=5, pause=0.02):
         assert link.call()["echoed"] == 100

@@ -8,6 +8,9 @@ from typing import Any
 from .splice import Observer, splice
 from .wire import PayloadWatcher
 
+#: Linux's TCP_ESTABLISHED and TCP_CLOSE_WAIT.
+_OPEN_STATES = (1, 8)
+
 
 @dataclass
 class Detour:
@@ -58,7 +61,7 @@ class Detour:
                 passage[key] += len(data or b"")
                 # Broken by the fault, and not by a caller that had given up already.
                 if not data and "ended" not in passage:
-                    passage.update(ended=True, broken=on_fault_side)
+                    passage.update(ended=True, broken=on_fault_side, awaited=_is_open(way_out))
 
             return observe
 
@@ -103,6 +106,14 @@ class Detour:
         for each in (entrance, way_out):
             each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return entrance, way_out
+
+
+def _is_open(connection: socket.socket) -> bool:
+    """Whether this end has neither closed nor shut down. The other end may have."""
+    try:
+        return connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1)[0] in _OPEN_STATES
+    except OSError:
+        return False
 
 
 def _lose_reply(passage: dict[str, Any], count: Observer) -> tuple[Observer, Observer]:
