@@ -3,6 +3,7 @@
 import pytest
 
 from crosswind.testing import (
+    LINUX,
     Disconnected,
     EventKind,
     all_have,
@@ -86,3 +87,24 @@ def test_shadow_survives_a_second_try_at_input_before_the_first_has_ended(lab, f
     assert job.finish().starts == 1
     deaths = lab.submit.log("shadow", "called during active transfer")
     assert not deaths, f"the shadow said {deaths[0]}"
+
+
+@pytest.mark.requirement("DEF-TAIL")
+@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.config(RECONNECT_BACKOFF_CEILING=1)
+def test_job_that_exits_while_disconnected_loses_none_of_its_streamed_output(lab, faults, execute):
+    job = lab.submit.start_job(stream_output=True, chatty=True)
+    job.wait_until_running()
+    pid = next(each.pid for each in execute.host.processes() if job.key in each.command)
+
+    with faults.reset(lab.submit, execute, at="CA_CMD") as fault:
+        # A new shadow is spared D1, which would run the job again.
+        faults.kill(lab.submit, "schedd")
+        execute.wait_for_log("starter", "Streaming i/o handler disconnecting")
+        # 55 kB, which the job's pipe holds without blocking.
+        execute.host.check("sh", "-c", f"seq 11000 >/proc/{pid}/fd/1")
+        job.let_finish()
+        execute.wait_for_log("starter", "Process exited")
+        fault.wait_for_hits(1)
+
+    assert job.finish().starts == 1

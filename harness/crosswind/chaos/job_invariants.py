@@ -53,14 +53,18 @@ def outputs_are_right(story: Story) -> Iterator[Breach]:
             if wrong := " and ".join(output.detail["wrong"]):
                 ended = story.events(job, "Terminated")[-1].time
                 text = f"{job} terminated after {_course(story, job, 0, ended - 0.001)}"
-                hits = (
-                    story.hits_during(story.runs(job)[-1].last_beat, ended)
-                    if story.runs(job)
-                    else []
-                )
-                if any(hit.blow.kind == "vacate" for hit in hits):
-                    text += ", with a vacate between its exit and that"
+                if runs := story.runs(job):
+                    text += "".join(_circumstances(story, output, runs[-1].last_beat, ended))
                 yield Breach(f"wrong {wrong}", text, ended)
+
+
+def _circumstances(story: Story, output: Event, exited: float, ended: float) -> Iterator[str]:
+    """What tells one cause of wrong output from another."""
+    if any(hit.blow.kind == "vacate" for hit in story.hits_during(exited, ended)):
+        yield ", with a vacate between its exit and that"
+    reconnects = story.events(output.detail["job"], "Reconnected")
+    if output.detail.get("streams") and any(exited < each.time for each in reconnects):
+        yield "; it streams, and exited before a reconnect"
 
 
 def one_copy_at_a_time(story: Story) -> Iterator[Breach]:

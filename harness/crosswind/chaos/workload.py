@@ -99,8 +99,9 @@ class Workload:
         for node in self._lab.all("submit"):
             for job in node.jobs:
                 if endings := job.event_log(EventKind.Terminated):
-                    wrong = self._wrong(job, endings[-1].text)
-                    self._lab.note("output", node.name, f"{job}'s output", job=job.key, wrong=wrong)
+                    streams = bool(self._batches[job.submission].commands.get("stream_output"))
+                    found = {"wrong": self._wrong(job, endings[-1].text), "streams": streams}
+                    self._lab.note("output", node.name, f"{job}'s output", job=job.key, **found)
 
     def _wrong(self, job: Job, ending: str) -> list[str]:
         returned = job.submission.read(f"output.{job.key}")

@@ -53,8 +53,8 @@ def submission(outcome, jobs):
     return Event(101, "submission", "submit", outcome, {"outcome": outcome, "jobs": jobs})
 
 
-def output(*wrong):
-    return Event(500, "output", "submit", "", {"job": JOB, "wrong": list(wrong)})
+def output(*wrong, **more):
+    return Event(500, "output", "submit", "", {"job": JOB, "wrong": list(wrong), **more})
 
 
 def rest(**changes):

@@ -154,3 +154,15 @@ def test_saved_history_is_judged_offline(tmp_path, capsys, events, status, said)
     save_history(events, tmp_path / "history.jsonl")
     assert main(["replay", str(tmp_path), "--judge"]) == status
     assert said in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize(
+    ("streams", "reconnected", "told"),
+    [(True, 310.5, True), (True, 302, False), (False, 310.5, False)],
+)
+def test_wrong_output_says_if_a_streaming_job_exited_while_disconnected(streams, reconnected, told):
+    events = [output("standard output", streams=streams), job(reconnected, "Reconnected")]
+
+    (breach,) = judge(history(*events, without=["output"]))
+
+    assert ("exited before a reconnect" in breach.text) == told
