@@ -28,6 +28,10 @@ from crosswind.model.topology import BuildName, Topology
 T = TypeVar("T")
 R = TypeVar("R")
 
+#: Hosts that start together. More can starve the collector until their authentication times out,
+#: and a startd whose first update is lost waits a whole interval before the next.
+_WAVE = 100
+
 
 def in_parallel(action: Callable[[T], R], items: Iterable[T]) -> list[R]:
     pool = ThreadPoolExecutor(max_workers=8)
@@ -127,9 +131,11 @@ class Lab:
         if wait:
             # A daemon that finds no collector would spend an interval before it tried again.
             readiness.await_collectors(managers)
-        in_parallel(self._start, [node for node in chosen if node not in managers])
-        if wait:
-            readiness.await_daemons(chosen)
+        others = [node for node in chosen if node not in managers]
+        for first in range(0, len(others) or 1, _WAVE):
+            in_parallel(self._start, wave := others[first : first + _WAVE])
+            if wait:
+                readiness.await_daemons([*managers, *wave])
 
     def _start(self, node: Node) -> None:
         self.note("host", node.name, "HTCondor starts")

@@ -78,7 +78,7 @@ def _breaches(trials: list[TrialRecord]) -> Iterator[str]:
         trial, breach = group[0]
         label = f"known ({reference})" if reference else "NEW"
         yield f"- {label}: {signature}, {sum(b.count for _, b in group)}x in {len(group)} trial(s)"
-        yield f"  - {trial.name}: {breach.text}"
+        yield f"  - {trial.name or 'the plan'}: {breach.text}"
         yield f"  - to replay: {trial.evidence}/plan.toml"
 
 
