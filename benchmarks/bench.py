@@ -24,7 +24,7 @@ LONG: dict[str, Callable[[], object]] = {
     "hosts-1000": lambda: scale.hosts([1000]),
     "steady-smoke": lambda: steadiness.repeat("smoke", 20),
     "steady-release": lambda: steadiness.repeat("release", 3),
-    "starved": lambda: steadiness.starve([16, 32, 96]),
+    "starved": lambda: steadiness.starve([16, 32]),
 }
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from measuring import Outcomes, run
 @contextlib.contextmanager
 def hogs(number: int) -> Iterator[None]:
     # A session each, since the scheduler may share the CPU out by session.
-    argv = ["sh", "-c", "while :; do :; done"]
+    argv = ["setpriv", "--pdeathsig", "KILL", "sh", "-c", "while :; do :; done"]
     processes = [subprocess.Popen(argv, start_new_session=True) for _ in range(number)]
     try:
         yield
