@@ -68,6 +68,8 @@ def results_of(
     results = plan.results(outcome=outcome, message=message, **fields)
     # A test that checks several rows is one failure, whichever row it is on record under.
     recognised = [recognise(result, choices.known_issues) for result in results]
+    if any(each.intermittent for each in recognised):
+        results = [result.model_copy(update={"intermittent": True}) for result in results]
     if reference := next((each.reference for each in recognised if each.reference), None):
         return [r.model_copy(update={"outcome": "known", "reference": reference}) for r in results]
     if outcome == "failed" and (excuse := overload()):

@@ -38,8 +38,8 @@ reference = "TICKET-1"
 """
 
 
-def with_known(folder, versions=">=23", signature="no daemon runs"):
-    (folder / "known.toml").write_text(KNOWN.format(versions=versions, signature=signature))
+def with_known(folder, versions=">=23", signature="no daemon runs", more=""):
+    (folder / "known.toml").write_text(KNOWN.format(versions=versions, signature=signature) + more)
     return ("--known-issues=known.toml", *ON_X86_64)
 
 
@@ -129,6 +129,22 @@ def test_known_issue_that_passes_is_reported_and_fails_only_a_strict_run(tmp_pat
     )
     assert strict.status == 1
     assert json.loads((strict.out / "earlier/1/results.json").read_text())["verdict"] == "pass"
+
+
+def test_known_race_that_strikes_in_the_newer_run_is_no_regression(tmp_path):
+    racy = """
+        @pytest.mark.requirement("ADS-01", "ADS-03")
+        @pytest.mark.unstarted
+        def test_racy(lab):
+            assert {}, "no daemon runs"
+    """
+    arguments = with_known(tmp_path, more="intermittent = true")
+    run_suite(tmp_path, racy.format(True), *arguments).out.rename(tmp_path / "lucky")
+    struck = run_suite(tmp_path, racy.format(False), *arguments)
+
+    compared = command(tmp_path, "crosswind", "compare", "lucky", "out")
+
+    assert (struck.result("ADS-01")["outcome"], compared.status) == ("known", 0), compared.stdout
 
 
 def test_change_in_an_observed_row_fails_nothing(tmp_path):
