@@ -24,7 +24,8 @@ LONG: dict[str, Callable[[], object]] = {
     "hosts-1000": lambda: scale.hosts([1000]),
     "steady-smoke": lambda: steadiness.repeat("smoke", 20),
     "steady-release": lambda: steadiness.repeat("release", 3),
-    "starved": lambda: steadiness.starve([16, 32]),
+    "starved-smoke": lambda: [steadiness.starve(hogs, "--profile=smoke") for hogs in (16, 32)],
+    "starved-claims": lambda: steadiness.starve(16, "-m", "claim or flocking", "-k", "x86_64"),
 }
 
 if __name__ == "__main__":

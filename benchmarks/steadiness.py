@@ -40,9 +40,8 @@ def repeat(profile: str, times: int) -> None:
             print(f"  {test}: {', '.join(outcomes)}")
 
 
-def starve(numbers: Sequence[int]) -> None:
+def starve(number: int, *selection: str) -> None:
     """No test may be `failed` here, though any may be an `error`."""
-    for number in numbers:
-        with hogs(number):
-            outcomes = run("--profile=smoke")
-        print(f"smoke beside {number} hogs: {_tally([outcomes])}", flush=True)
+    with hogs(number):
+        outcomes = run(*selection)
+    print(f"  beside {number} hogs: {_tally([outcomes])}", flush=True)
