@@ -118,7 +118,7 @@ class Host(ABC):
 
     @abstractmethod
     def dial(self, address: str, port: int, seconds: float = 2) -> Dialled:
-        """Opens a TCP connection and closes it again."""
+        """Opens a TCP connection and closes it again. `seconds` without an answer are silence."""
 
     @abstractmethod
     def resolve(self, name_or_address: str) -> str | None:

@@ -1,6 +1,7 @@
 """The POSIX dialect: the host interface in terms of one operation, running an argv."""
 
 import ipaddress
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -28,6 +29,24 @@ for p in [0-9]*; do
     [ "$p" = $$ ] || [ "$p" = $PPID ] || printf '%s %s\t%s\n' "$p" "${stat##*) }" "${line//$'\n'/ }"
 done
 """
+# Only the tenths of a second that the caller spends asleep count towards silence. On a busy host
+# it may wait for the CPU for longer than it is meant to wait for an answer.
+_DIAL = r"""
+exec 4< <(exec 3<>"/dev/tcp/$0/$1" && echo Connected >&2)
+left=$2
+while read -r -t 0.1 -u 4; (($? > 128)); do
+    read -r _ _ state _ <"/proc/$!/stat" || continue
+    [ "$state" != S ] || ((--left > 0)) || { kill -s KILL $!; echo No answer >&2; break; }
+done
+wait $!
+"""
+_ANSWERS: dict[str, Dialled] = {
+    "Connected": "connected",
+    "Connection refused": "refused",
+    "No route to host": "unreachable",
+    "Network is unreachable": "unreachable",
+    "No answer": "silent",
+}
 
 
 class PosixHost(Host):
@@ -135,17 +154,12 @@ class PosixHost(Host):
         return found
 
     def dial(self, address: str, port: int, seconds: float = 2) -> Dialled:
-        argv = ["bash", "-c", 'exec 3<>"/dev/tcp/$0/$1"', address, str(port)]
-        try:
-            done = self.run(argv, deadline=seconds)
-        except DeadlineExceeded:
-            return "silent"
-        if done.status == 0:
-            return "connected"
-        if "Connection refused" in done.stderr:
-            return "refused"
-        if "No route to host" in done.stderr or "Network is unreachable" in done.stderr:
-            return "unreachable"
+        tenths = math.ceil(seconds * 10)
+        argv = ["bash", "-c", _DIAL, address, str(port), str(tenths)]
+        done = self.run(argv, deadline=seconds + DEADLINE)
+        for words, answer in _ANSWERS.items():
+            if words in done.stderr:
+                return answer
         raise HarnessError(f"{self.name}: {done}")
 
     def resolve(self, name_or_address: str) -> str | None:

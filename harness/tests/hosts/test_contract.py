@@ -226,6 +226,14 @@ def test_a_port_is_listed_and_answers_only_while_something_listens(subject, host
     assert host.dial(subject.address, 19618, seconds=20) == "connected"
 
 
+def test_a_host_that_is_slow_to_dial_does_not_take_the_port_for_silent(subject, host, monkeypatch):
+    if not isinstance(host, PosixHost):
+        pytest.skip("the agent on Windows dials without starting a program")
+    prefix, dawdle = host._prefix, ["sh", "-c", 'sleep 1.5; exec "$@"', "sh"]
+    monkeypatch.setattr(host, "_prefix", lambda *settings: [*prefix(*settings), *dawdle])
+    assert host.dial(subject.address, 19619, seconds=1) == "refused"
+
+
 def test_names_resolve_both_ways(subject, host):
     assert host.resolve(subject.name) == subject.address
     assert host.resolve(subject.address) == subject.name
