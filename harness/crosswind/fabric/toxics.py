@@ -5,6 +5,7 @@ and through any HTTP_PROXY. So for the length of a call it is given a stand-in f
 that goes through the agent instead.
 """
 
+import importlib
 import json
 import threading
 from collections.abc import Iterator, Mapping
@@ -58,6 +59,11 @@ class _AgentRequests:
 
     def delete(self, url: str) -> _Response:
         return self._send("DELETE", url)
+
+
+def load_library() -> None:
+    """For before a lab starts: among many labs the import can take 20 s, which outlasts leases."""
+    importlib.import_module("toxiproxy.api")
 
 
 class Toxics:

@@ -3,6 +3,7 @@
 import pytest
 
 from crosswind.condor.node import Node
+from crosswind.fabric import toxics
 from crosswind.faults.faults import Faults
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import NotApplicable
@@ -24,6 +25,8 @@ def lab(request: pytest.FixtureRequest, target: Target) -> Lab:
     version = settings.supply.get("candidate", target.platform).version
     if not in_range(version, plan.versions):
         raise NotApplicable(f"the test is for HTCondor {plan.versions}, not {version}")
+    if "faults" in request.fixturenames:
+        toxics.load_library()
     programs = [request.path.parent / "programs"]
     request.node.stash[LAB] = running = Lab(plan.topology, plan.placements, settings, programs)
     # A finaliser outlives a failed start, so that its evidence can still be collected.

@@ -110,3 +110,13 @@ def test_failure_is_doubted_only_on_an_overloaded_machine(monkeypatch, tasks, do
     monkeypatch.setattr(load, "_tasks_per_core", lambda: (tasks, tasks))
 
     assert (load.overload() is not None) == doubted
+
+
+def test_first_fault_does_not_spend_the_tests_time_on_loading_its_library(tmp_path):
+    suite = """
+    @pytest.mark.unstarted
+    def test_it(lab, faults):
+        import sys
+        assert "toxiproxy.api" in sys.modules
+    """
+    assert run_suite(tmp_path, suite, *ON_X86_64).status == 0
