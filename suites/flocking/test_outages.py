@@ -5,6 +5,7 @@ from crosswind.testing import (
     Executing,
     Submitted,
     Terminated,
+    at_most,
     count,
     eventually,
     includes,
@@ -23,12 +24,12 @@ def test_pool_with_an_unreachable_collector_is_passed_over(lab, faults):
     lab.start()
     job = lab.submit.start_job(on=lab["far"])
 
-    def submitters_in_the_second_pool():
-        return lab["far"].status("-submitters")
+    tried = lab.submit.wait_for_log("schedd", "Increasing flock level")
+    passed_over = lab["far"].wait_for_log("collector", "Submitt.* Inserting")
 
     # The next update is one interval away. Giving up on a silent pool takes more than two.
-    lab.submit.wait_for_log("schedd", "Increasing flock level")
-    eventually(submitters_in_the_second_pool, count(1), within=2 * 9)
+    waited = passed_over.time - tried.time
+    assert waited == at_most(2 * 9 - 1), f"the second pool had no submitter for {waited:.0f} s"
     assert job.finish().host == "far"
 
 

@@ -59,7 +59,7 @@ def test_lease_runs_from_the_last_message_and_not_from_the_reset(lab, faults, ex
     silent_from = time.time()
     always(job.events, excludes(Disconnected), seconds=silence)
 
-    faults.reset(lab.submit, execute)
+    faults.reset(lab.submit, execute, at="CA_CMD")
     faults.reset_open(lab.submit, execute, at="ACTIVATE_CLAIM")
 
     (given_up,) = eventually(lambda: job.event_log(ReconnectFailed))
