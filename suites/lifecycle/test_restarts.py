@@ -30,7 +30,7 @@ def test_wait_before_a_restart_grows_up_to_the_ceiling(faults, execute):
     for _ in range(3):
         faults.kill(execute, "startd")
 
-    eventually(lambda: execute.log("master", "Started DaemonCore .*condor_startd"), count(4))
+    eventually(lambda: [r for r in execute.restarts("startd") if r.waited is not None], count(3))
     eventually(execute.slots, all_have(DaemonStartTime=at_least(first_start + 9)))
     restarts = execute.restarts("startd")
     assert [each.promised for each in restarts] == [1 + 3**0, 1 + 3**1, 5]
