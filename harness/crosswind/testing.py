@@ -4,6 +4,11 @@ from crosswind.chaos.plan import Batch, Blow, Plan
 from crosswind.condor.ads import COMPLETED, HELD, IDLE, REMOVED, RUNNING, SUSPENDED
 from crosswind.condor.config import DEFAULT, Program
 from crosswind.condor.events import EventKind
+from crosswind.condor.jobs import Job
+from crosswind.condor.node import Node
+from crosswind.faults.fault import Fault
+from crosswind.faults.faults import Faults
+from crosswind.lab.lab import Lab
 from crosswind.model.platforms import LINUX, LINUX_I686, LINUX_X86_64, WINDOWS_X86_64
 from crosswind.model.versions import for_version, in_range
 from crosswind.waiting.matchers import (
@@ -64,7 +69,12 @@ __all__ = [
     "EventKind",
     "Evicted",
     "Executing",
+    "Fault",
+    "Faults",
     "Held",
+    "Job",
+    "Lab",
+    "Node",
     "Plan",
     "Program",
     "ReconnectFailed",
