@@ -14,8 +14,8 @@ from pathlib import Path
 from crosswind.lab.lab import Lab
 from crosswind.model.platforms import LINUX_X86_64, Target
 from crosswind.model.topology import load_topology
-from crosswind.plugin.choices import lab_settings
-from crosswind.plugin.options import add_lab_options
+from crosswind.run.flags import add_lab_options
+from crosswind.run.options import lab_settings
 
 BIN = Path(sys.executable).parent
 TOP = Path(__file__).resolve().parents[1]

@@ -5,9 +5,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from crosswind.builds.cache import Cache, file_digest
-from crosswind.builds.debian import KEYRING
-from crosswind.hosts.host import Host
+from crosswind.builds.sources.debian import KEYRING
+from crosswind.runtimes.host import Host
+from crosswind.system.cache import Cache, file_digest
 
 _PACKAGE = "/src/condor_tests/ornithology/"
 _FOLDER = "/opt/upstream"

@@ -2,14 +2,14 @@
 
 from contextlib import contextmanager
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.sources import parse_builds
+from crosswind.builds.sources.parsing import parse_builds
 from crosswind.builds.supply import Supply
 from crosswind.lab.lab import Lab
 from crosswind.lab.runtimes import Runtimes
 from crosswind.lab.settings import Settings
 from crosswind.model.platforms import LINUX_X86_64, Target
 from crosswind.model.topology import load_topology
+from crosswind.system.cache import Cache
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crosswind.plugin.replaying import Replay
+from crosswind.run.replaying import Replay
 from crosswind.testing import LINUX
 
 pytestmark = [pytest.mark.chaos, pytest.mark.applies(platforms=LINUX), pytest.mark.timeout(0)]

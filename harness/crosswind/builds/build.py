@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from crosswind.builds.cache import Cache
 from crosswind.model.platforms import Platform
 from crosswind.model.results import BuildRecord
+from crosswind.system.cache import Cache
 
 #: Takes one line of progress.
 Progress = Callable[[str], None]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from crosswind.builds import programs
-from crosswind.builds.cache import Cache, digest, file_digest
+from crosswind.system import programs
+from crosswind.system.cache import Cache, digest, file_digest
 
 COMPILER = ("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64-win32")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.cache import Cache
-from crosswind.builds.sources import Sources
+from crosswind.builds.sources.parsing import Sources
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX, Platform
 from crosswind.model.results import BuildRecord
+from crosswind.system.cache import Cache
 
 
 class Supply:

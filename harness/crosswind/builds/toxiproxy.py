@@ -4,10 +4,10 @@ import shutil
 import urllib.request
 from pathlib import Path
 
-from crosswind.builds import programs
 from crosswind.builds.build import Progress
-from crosswind.builds.cache import Cache, file_digest
 from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.system import programs
+from crosswind.system.cache import Cache, file_digest
 
 VERSION = "2.12.0"
 PROGRAM = "toxiproxy-server"

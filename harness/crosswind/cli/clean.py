@@ -4,12 +4,12 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from crosswind.builds import own
-from crosswind.builds.cache import Cache
-from crosswind.builds.image_engine import Engine
-from crosswind.builds.image_owner import remove_abandoned_containers
+from crosswind.builds.install import own
 from crosswind.lab.registry import remove_dead_entries
 from crosswind.model.errors import Unavailable
+from crosswind.system.cache import Cache
+from crosswind.system.containers.engine import Engine
+from crosswind.system.containers.owner import remove_abandoned_containers
 
 
 def _containers() -> list[str]:

@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from crosswind.builds import debian, toxiproxy
-from crosswind.builds.cache import Cache
-from crosswind.cli.doctor_machines import examine_image, examine_machine, examine_qemu
-from crosswind.cli.doctor_site import windows_checks
-from crosswind.hosts.container import check_containers
-from crosswind.hosts.limits import check_room_for
-from crosswind.hosts.namespace import check_namespaces
+from crosswind.builds import toxiproxy
+from crosswind.builds.sources import debian
+from crosswind.doctor.machines import examine_image, examine_machine, examine_qemu
+from crosswind.doctor.site import windows_checks
 from crosswind.lab.settings import Settings
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.platforms import LINUX_I686
 from crosswind.model.results import EXIT_STATUS
-from crosswind.plugin.choices import lab_settings
+from crosswind.run.options import lab_settings
+from crosswind.runtimes.container.network import check_containers
+from crosswind.runtimes.namespace.limits import check_room_for
+from crosswind.runtimes.namespace.network import check_namespaces
+from crosswind.system.cache import Cache
 
 _SCALE_HOSTS = 272
 _SPACE_NEEDED = 2 << 30

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from crosswind.model.errors import HarnessError, UsageError
-from crosswind.plugin.options import add_lab_options, add_replay_options, add_run_options
+from crosswind.run.flags import add_lab_options, add_replay_options, add_run_options
 
 _EPILOG = "exit status: 0 pass, 1 HTCondor failed a requirement, 2 bad input, 3 incomplete"
 #: These hand the options that they do not know to pytest.
@@ -107,7 +107,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             fix = f"see `crosswind {options.command} --help`"
             raise UsageError(f"unrecognized arguments: {' '.join(unknown)}; {fix}")
         if options.command in _WITH_PYTEST:
-            importlib.import_module("crosswind.plugin.bytecode").keep_bytecode()
+            importlib.import_module("crosswind.run.bytecode").keep_bytecode()
         options.arguments = arguments[arguments.index(options.command) + 1 :]
         return int(importlib.import_module(f"crosswind.cli.{options.command}").main(options))
     except UsageError as error:

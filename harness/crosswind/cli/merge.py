@@ -5,11 +5,11 @@ from pathlib import Path
 
 from crosswind.model.errors import UsageError
 from crosswind.model.results import EXIT_STATUS, RESULTS_FILE, load_run
-from crosswind.plugin.choices import progress
-from crosswind.plugin.folder import claim_folder
 from crosswind.report.merge import copy_evidence, merge
 from crosswind.report.summary import summary
 from crosswind.report.views import write_views
+from crosswind.run.folder import claim_folder
+from crosswind.run.options import progress
 
 
 def main(options: Namespace) -> int:

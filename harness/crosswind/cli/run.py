@@ -12,7 +12,7 @@ import pytest
 from crosswind.model import shipped
 from crosswind.model.results import EXIT_USAGE
 from crosswind.plugin import hooks, scheduling
-from crosswind.plugin.choices import run_choices
+from crosswind.run.options import resolve
 
 # The configuration of whatever project the user stands in must not reach the suites.
 _ISOLATION = (f"--config-file={os.devnull}", f"--rootdir={shipped.ROOT}", "-p", "no:cacheprovider")
@@ -67,5 +67,5 @@ def run_pytest(arguments: Sequence[str]) -> int:
 
 def main(options: Namespace) -> int:
     # Bad input is one line, which it would not be once pytest had begun.
-    run_choices(options)
+    resolve(options)
     return run_pytest(options.arguments)

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from crosswind.builds.cache import Cache
 from crosswind.model.errors import Unavailable
 from crosswind.model.platforms import LINUX_I686
-from crosswind.plugin.choices import lab_settings
+from crosswind.run.options import lab_settings
+from crosswind.system.cache import Cache
 
 
 def main(options: Namespace) -> int:

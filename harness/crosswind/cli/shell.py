@@ -3,10 +3,10 @@
 import os
 from argparse import Namespace
 
-from crosswind.builds.cache import Cache
 from crosswind.lab.registry import live_shells
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
+from crosswind.system.cache import Cache
 
 
 def main(options: Namespace) -> int:

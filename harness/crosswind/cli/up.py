@@ -6,14 +6,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from crosswind.condor.node import Node
-from crosswind.hosts.posix import PATH
 from crosswind.lab.lab import Lab
 from crosswind.lab.registry import registered
 from crosswind.model.errors import HarnessError, UsageError
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Target
 from crosswind.model.topology import Topology, load_topology
-from crosswind.plugin.choices import lab_settings, one_of
+from crosswind.run.options import lab_settings, one_of
+from crosswind.runtimes.posix import PATH
 
 
 def _describe(topology: Topology, placements: Sequence[Placement]) -> None:

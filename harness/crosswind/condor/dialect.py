@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from crosswind.builds.build import Build
-from crosswind.hosts.host import Host
+from crosswind.runtimes.host import Host
 
 
 class Dialect(ABC):

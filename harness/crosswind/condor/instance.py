@@ -10,7 +10,6 @@ from crosswind.condor.config import Knobs, Program
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.logs import LogLine, Logs
 from crosswind.condor.transitions import Transition, parse_transitions
-from crosswind.hosts.host import Completed, Process
 from crosswind.model.errors import (
     DeadlineExceeded,
     HarnessError,
@@ -19,6 +18,7 @@ from crosswind.model.errors import (
     UsageError,
 )
 from crosswind.model.placement import Placement
+from crosswind.runtimes.host import Completed, Process
 from crosswind.waiting.matchers import EMPTY, NOT_EMPTY
 from crosswind.waiting.waits import PATIENCE, eventually
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from crosswind.hosts.host import Host
+from crosswind.runtimes.host import Host
 
 #: The log of each daemon whose name does not give it.
 _FILES = {"startd": "StartLog", "schedd": "SchedLog", "shared_port": "SharedPortLog"}

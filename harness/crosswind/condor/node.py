@@ -13,8 +13,8 @@ from crosswind.condor.jobs import Job
 from crosswind.condor.logs import Logs
 from crosswind.condor.restarts import Restart, parse_restarts
 from crosswind.condor.submission import Submission
-from crosswind.hosts.host import Dialled
 from crosswind.model.placement import Placement
+from crosswind.runtimes.host import Dialled
 from crosswind.waiting.waits import PATIENCE
 
 COLLECTOR_PORT = 9618

@@ -6,13 +6,13 @@ from typing import Any
 
 from crosswind.builds.build import Build
 from crosswind.condor.dialect import Dialect
-from crosswind.hosts.windows import release
-from crosswind.hosts.windows.host import WindowsHost
-from crosswind.hosts.windows.link import LAB
-from crosswind.hosts.windows.service import Service
-from crosswind.hosts.windows.text import native
 from crosswind.model.errors import ToolFailed, Unhealthy
 from crosswind.model.placement import DOMAIN
+from crosswind.runtimes.windows import release
+from crosswind.runtimes.windows.host import WindowsHost
+from crosswind.runtimes.windows.link import LAB
+from crosswind.runtimes.windows.service import Service
+from crosswind.runtimes.windows.text import native
 
 #: What Windows gives a program that needs a DLL which is not there.
 _NO_DLL = 0xC0000135

@@ -8,8 +8,8 @@ from crosswind.fabric.connections import Connection
 from crosswind.fabric.detours import Detours
 from crosswind.fabric.dns import Dns
 from crosswind.fabric.packet_filter import PacketFilter
-from crosswind.hosts.network import Network
 from crosswind.model.errors import HarnessError
+from crosswind.runtimes.network import Network
 
 
 class Fabric:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from crosswind.condor.node import Node
 from crosswind.faults.fault import Fault, Ledger
-from crosswind.hosts.host import Process, Signal
 from crosswind.model.errors import FaultMissed, HarnessError
+from crosswind.runtimes.host import Process, Signal
 from crosswind.waiting.matchers import satisfies
 from crosswind.waiting.waits import eventually, ticks
 

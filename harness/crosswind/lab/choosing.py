@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from crosswind.hosts.container import check_containers
-from crosswind.hosts.namespace import check_namespaces
 from crosswind.model.errors import Unavailable
 from crosswind.model.platforms import RuntimeName
+from crosswind.runtimes.container.network import check_containers
+from crosswind.runtimes.namespace.network import check_namespaces
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from crosswind.condor.node import Node
 from crosswind.fabric.commands import Commands, command_numbers
 from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
-from crosswind.hosts.network import Network
 from crosswind.lab import moving, readiness
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
@@ -24,6 +23,7 @@ from crosswind.model.history import Event
 from crosswind.model.placement import Placement
 from crosswind.model.results import BuildRecord
 from crosswind.model.topology import BuildName, Topology
+from crosswind.runtimes.network import Network
 
 T = TypeVar("T")
 R = TypeVar("R")

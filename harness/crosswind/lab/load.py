@@ -5,7 +5,7 @@ from pathlib import Path
 
 import filelock
 
-from crosswind.builds.cache import Cache
+from crosswind.system.cache import Cache
 from crosswind.waiting.waits import ticks
 
 #: Runnable tasks for each core.

@@ -9,15 +9,15 @@ from collections import Counter
 from weakref import WeakKeyDictionary
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.cache import Cache
 from crosswind.condor.dialect import Dialect
-from crosswind.hosts.host import Host
-from crosswind.hosts.namespace import NamespaceNetwork
-from crosswind.hosts.network import Network
 from crosswind.model.errors import Unavailable
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX, LINUX_I686, Platform, RuntimeName, Target
 from crosswind.model.site import Site
+from crosswind.runtimes.host import Host
+from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.runtimes.network import Network
+from crosswind.system.cache import Cache
 
 RUNTIMES: tuple[RuntimeName, ...] = ("vm", "ssh")
 
@@ -59,19 +59,19 @@ class Machines:
 
     def prepare_vm(self, build: Build) -> None:
         """Makes ahead of time what the first lab with the i686 guest would."""
-        from crosswind.builds.guest import prepare_disks  # noqa: PLC0415
-        from crosswind.hosts.vm.qemu import emulator  # noqa: PLC0415
-        from crosswind.hosts.vm.shipped import prepare_snapshot  # noqa: PLC0415
+        from crosswind.builds.install.guest import prepare_disks  # noqa: PLC0415
+        from crosswind.runtimes.vm.qemu import emulator  # noqa: PLC0415
+        from crosswind.runtimes.vm.shipped import prepare_snapshot  # noqa: PLC0415
 
         emulator(build.platform)
         disks = prepare_disks(build, self._cache, self._progress)
         prepare_snapshot(disks, self._cache, self._progress)
 
     def add_host(self, network: Network, placement: Placement, build: Build) -> Host:
-        from crosswind.hosts.attached.host import attach  # noqa: PLC0415
-        from crosswind.hosts.vm.host import add_vm  # noqa: PLC0415
-        from crosswind.hosts.windows.machine import attach_windows  # noqa: PLC0415
-        from crosswind.hosts.windows.vm import add_windows_vm  # noqa: PLC0415
+        from crosswind.runtimes.ssh.attached import attach  # noqa: PLC0415
+        from crosswind.runtimes.vm.host import add_vm  # noqa: PLC0415
+        from crosswind.runtimes.windows.machine import attach_windows  # noqa: PLC0415
+        from crosswind.runtimes.windows.vm import add_windows_vm  # noqa: PLC0415
 
         assert isinstance(network, NamespaceNetwork)
         if placement.runtime == "vm":
@@ -87,8 +87,8 @@ class Machines:
 
     def windows_dialect(self, host: Host, build: Build) -> Dialect:
         from crosswind.condor.windows import WindowsDialect  # noqa: PLC0415
-        from crosswind.hosts.windows.channel import build_probe  # noqa: PLC0415
-        from crosswind.hosts.windows.host import WindowsHost  # noqa: PLC0415
+        from crosswind.runtimes.windows.channel import build_probe  # noqa: PLC0415
+        from crosswind.runtimes.windows.host import WindowsHost  # noqa: PLC0415
 
         assert isinstance(host, WindowsHost)
         if host.system.wine:

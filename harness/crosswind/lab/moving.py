@@ -1,9 +1,9 @@
 """Gives the disk and address of a host to one of another build: all that an upgrade keeps."""
 
 from crosswind.fabric.fabric import Fabric
-from crosswind.hosts.host import DEADLINE, Host
-from crosswind.hosts.posix import PosixHost
 from crosswind.model.errors import HarnessError
+from crosswind.runtimes.host import DEADLINE, Host
+from crosswind.runtimes.posix import PosixHost
 
 
 def take_over(old: Host, new: Host, fabric: Fabric) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import filelock
 
-from crosswind.builds.cache import Cache
+from crosswind.system.cache import Cache
 
 #: For each host, an argv that runs there the argv appended to it.
 Shells = dict[str, list[str]]

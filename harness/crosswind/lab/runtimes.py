@@ -4,23 +4,23 @@ from contextlib import closing
 from functools import cached_property
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.cache import Cache
-from crosswind.builds.image_engine import Engine
-from crosswind.builds.image_owner import remove_abandoned_containers
-from crosswind.builds.image_store import Images
+from crosswind.builds.install.images import Images
 from crosswind.builds.toxiproxy import prepare_toxiproxy
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.posix import PosixDialect
-from crosswind.hosts.container import ContainerNetwork
-from crosswind.hosts.host import Host
-from crosswind.hosts.namespace import NamespaceNetwork
-from crosswind.hosts.network import Network
 from crosswind.lab.choosing import Choice, choose_runtime
 from crosswind.lab.machines import Machines
 from crosswind.model.errors import Unavailable
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX, RuntimeName
 from crosswind.model.site import NO_SITE, Site
+from crosswind.runtimes.container.network import ContainerNetwork
+from crosswind.runtimes.host import Host
+from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.runtimes.network import Network
+from crosswind.system.cache import Cache
+from crosswind.system.containers.engine import Engine
+from crosswind.system.containers.owner import remove_abandoned_containers
 
 
 class Runtimes:

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from crosswind.model.results import EXIT_STATUS, EXIT_USAGE, RESULTS_FILE, load_run
-from crosswind.plugin.choices import progress
 from crosswind.report.compare import compare
 from crosswind.report.compare_views import as_markdown, as_text
+from crosswind.run.options import progress
 
 FOLDER = "baseline"
 COMPARISON_FILE = "comparison.md"

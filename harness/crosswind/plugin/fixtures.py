@@ -9,10 +9,10 @@ from crosswind.lab.lab import Lab
 from crosswind.model.errors import NotApplicable
 from crosswind.model.platforms import Target
 from crosswind.model.versions import in_range
-from crosswind.plugin.choices import Choices
 from crosswind.plugin.plans import PLAN
+from crosswind.run.options import Options
 
-CHOICES = pytest.StashKey[Choices]()
+CHOICES = pytest.StashKey[Options]()
 LAB = pytest.StashKey[Lab]()
 FAULTS = pytest.StashKey[Faults]()
 

@@ -59,7 +59,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
         listed = [early_config.rootpath / each for each in early_config.getini("testpaths")]
         paths += listed or [here]
     if _uses_crosswind(paths):
-        from crosswind.plugin.bytecode import keep_bytecode  # noqa: PLC0415
+        from crosswind.run.bytecode import keep_bytecode  # noqa: PLC0415
 
         keep_bytecode()
         early_config.pluginmanager.import_plugin(PLUGIN)

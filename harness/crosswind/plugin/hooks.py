@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from crosswind.builds.sources import DEBIAN
+from crosswind.builds.sources.parsing import DEBIAN
 from crosswind.lab.lab import Lab
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
@@ -22,21 +22,21 @@ from crosswind.model.results import EXIT_STATUS, EXIT_USAGE
 from crosswind.model.topology import load_topology
 from crosswind.plugin import fixtures, trial_fixtures
 from crosswind.plugin.baseline import BaselineJudge, run_baseline
-from crosswind.plugin.choices import Choices, progress, run_choices
-from crosswind.plugin.folder import default_folder
 from crosswind.plugin.markers import MARKERS
-from crosswind.plugin.options import (
-    add_lab_options,
-    add_replay_options,
-    add_run_options,
-    lab_arguments,
-)
 from crosswind.plugin.planning import Planner, RollSender
 from crosswind.plugin.recording import Recorder
 from crosswind.plugin.remote import EvidenceReceiver, EvidenceSender
 from crosswind.plugin.running import Runner
 from crosswind.plugin.scheduling import LongestFirst, cores
 from crosswind.plugin.scope import scope_of
+from crosswind.run.flags import (
+    add_lab_options,
+    add_replay_options,
+    add_run_options,
+    lab_arguments,
+)
+from crosswind.run.folder import default_folder
+from crosswind.run.options import Options, progress, resolve
 
 #: For `pytest -n auto`, which has to choose before it knows the tests.
 LABS_PER_CORE = 8
@@ -74,7 +74,7 @@ def _configure(config: pytest.Config) -> None:
     options, here = config.option, config.invocation_params.dir
     if options.crosswind_run and not options.file_or_dir:
         config.args = [str(shipped.SUITES)]
-    config.stash[fixtures.CHOICES] = choices = run_choices(options)
+    config.stash[fixtures.CHOICES] = choices = resolve(options)
     worker = getattr(config, "workerinput", None)
     chosen = (worker["crosswind_out"] or _scratch(config)) if worker else options.out
     config.stash[trial_fixtures.OUT] = out = here / chosen if chosen else default_folder(here)
@@ -120,7 +120,7 @@ def _scratch(config: pytest.Config) -> str:
     return folder.name
 
 
-def _prepare(choices: Choices, recorder: Recorder) -> None:
+def _prepare(choices: Options, recorder: Recorder) -> None:
     """Builds with progress in view. What cannot be had is reported by each test that needs it."""
     supply = choices.settings.supply
     try:

@@ -13,8 +13,8 @@ from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Una
 from crosswind.model.known_issues import THEN_FAILED, recognise
 from crosswind.model.results import Outcome, Result
 from crosswind.model.versions import promised_together
-from crosswind.plugin.choices import Choices
-from crosswind.plugin.plans import Plan
+from crosswind.run.cases import Case
+from crosswind.run.options import Options
 
 
 def conclude(lab: Lab, faults: Faults | None, failure: BaseException | None) -> None:
@@ -57,7 +57,7 @@ def outcome_of(error: BaseException | None) -> Outcome:
 
 
 def results_of(
-    plan: Plan, error: BaseException | None, choices: Choices, **fields: Any
+    plan: Case, error: BaseException | None, choices: Options, **fields: Any
 ) -> list[Result]:
     outcome = outcome_of(error)
     message = "" if error is None else redact(str(error))[:4000]

@@ -6,10 +6,10 @@ from collections.abc import Generator, Sequence
 import pytest
 
 from crosswind.model.errors import UsageError
-from crosswind.plugin.choices import Choices
 from crosswind.plugin.plans import PLAN, make_plan, stable_id, targets
 from crosswind.plugin.scope import Scope
-from crosswind.plugin.shards import Roll
+from crosswind.run.options import Options
+from crosswind.run.shards import Roll
 
 #: Seconds for one test, unless it has a `timeout` marker. Every wait has its own, shorter limit.
 TIMEOUT = 900
@@ -20,7 +20,7 @@ def _needs_hosts(fixtures: Sequence[str]) -> bool:
 
 
 class Planner:
-    def __init__(self, choices: Choices, scope: Scope) -> None:
+    def __init__(self, choices: Options, scope: Scope) -> None:
         self._choices = choices
         self._scope = scope
         self.roll: Roll = {}

@@ -1,10 +1,7 @@
 """Decides from a test's markers, before anything starts, what lab it gets and whether it runs."""
 
 import dataclasses
-import hashlib
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,49 +14,15 @@ from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Target
-from crosswind.model.results import Result
 from crosswind.model.topology import Topology, load_topology
 from crosswind.model.versions import checked_range
-from crosswind.plugin.choices import Choices, one_of
+from crosswind.run.cases import Case
+from crosswind.run.options import Options, one_of
 
 _RUNTIMES = ("namespace", "container", "vm", "ssh")
 
 
-@dataclass(frozen=True)
-class Plan:
-    test: str
-    requirements: list[str]
-    target: Target
-    #: Of the host under test.
-    runtime: str
-    topology: Topology
-    placements: list[Placement]
-    unstarted: frozenset[str]
-    #: The candidate versions that the test is for.
-    versions: str
-    #: Why it will not run, and whether that makes the run incomplete.
-    obstacle: str = ""
-    required: bool = True
-
-    @property
-    def evidence_folder(self) -> str:
-        """Relative to the run's."""
-        name = re.sub(r"[^\w.-]+", "-", self.test.rpartition("::")[2]).strip("-")
-        digest = hashlib.sha256(self.test.encode()).hexdigest()[:6]
-        return f"evidence/{name.removeprefix('test_')[:120]}-{digest}"
-
-    def results(self, **fields: Any) -> list[Result]:
-        """One for each requirement."""
-        fields.update(platform=self.target.platform.name, runtime=self.runtime, test=self.test)
-        return [Result(requirement=name, **fields) for name in self.requirements]
-
-    def unreached(self) -> list[Result]:
-        """What stands in the record until the test has run."""
-        message = self.obstacle or "the run ended before this test"
-        return self.results(outcome="not-run", message=message, required=self.required)
-
-
-PLAN = pytest.StashKey[Plan]()
+PLAN = pytest.StashKey[Case]()
 
 
 def targets(test: pytest.Item, settings: Settings) -> list[Target]:
@@ -84,7 +47,7 @@ def _stable_path(file: Path, here: Path) -> Path:
     return path.relative_to(base) if base else path
 
 
-def make_plan(item: pytest.Function, choices: Choices) -> Plan:
+def make_plan(item: pytest.Function, choices: Options) -> Case:
     target = item.callspec.params["target"]
     assert isinstance(target, Target)
     topology = _topology(item)
@@ -92,7 +55,7 @@ def make_plan(item: pytest.Function, choices: Choices) -> Plan:
     subject = next((each for each in placements if each.subject), placements[0])
     stopped = item.get_closest_marker("unstarted")
     applies = _applies(item)
-    plan = Plan(
+    plan = Case(
         stable_id(item),
         _requirements(item, choices),
         target,
@@ -109,11 +72,11 @@ def make_plan(item: pytest.Function, choices: Choices) -> Plan:
     return _supplied(plan, choices.settings, choices.required_platforms)
 
 
-def _blocked(plan: Plan, obstacle: str, *, required: bool) -> Plan:
+def _blocked(plan: Case, obstacle: str, *, required: bool) -> Case:
     return dataclasses.replace(plan, obstacle=obstacle, required=required)
 
 
-def _supplied(plan: Plan, settings: Settings, required_platforms: frozenset[str]) -> Plan:
+def _supplied(plan: Case, settings: Settings, required_platforms: frozenset[str]) -> Case:
     platform = plan.target.platform
     insisted = platform.name in required_platforms
     if not settings.supply.has("candidate", platform):
@@ -127,7 +90,7 @@ def _supplied(plan: Plan, settings: Settings, required_platforms: frozenset[str]
     return plan
 
 
-def _requirements(item: pytest.Function, choices: Choices) -> list[str]:
+def _requirements(item: pytest.Function, choices: Options) -> list[str]:
     """A test of a user's own may name any id, or none."""
     names = [name for marker in item.iter_markers("requirement") for name in marker.args]
     for name in names:

@@ -14,13 +14,13 @@ from crosswind.model.known_issues import fixed
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.results import EXIT_STATUS, EXIT_USAGE, RequirementRecord, Result, Run
 from crosswind.model.verdict import judge, uncovered
-from crosswind.plugin.choices import Choices
-from crosswind.plugin.folder import claim_folder
 from crosswind.plugin.planning import Planner
 from crosswind.plugin.scope import Scope
-from crosswind.plugin.shards import Roll
 from crosswind.report import trials
 from crosswind.report.summary import summary
+from crosswind.run.folder import claim_folder
+from crosswind.run.options import Options
+from crosswind.run.shards import Roll
 
 _UNFINISHED = "the run did not reach its end"
 #: Rewriting a large record after every test would take the CPU from the labs.
@@ -31,7 +31,7 @@ class Recorder:
     """Does nothing in a session that has no test of a lab, unless it is `expected` to."""
 
     def __init__(
-        self, choices: Choices, scope: Scope, planner: Planner, out: Path, *, strict_known: bool
+        self, choices: Options, scope: Scope, planner: Planner, out: Path, *, strict_known: bool
     ) -> None:
         self.expected = False
         #: For the record, so that a report can say how to repeat a test.

@@ -14,11 +14,11 @@ from crosswind.lab.evidence import collect_evidence
 from crosswind.lab.load import await_room
 from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable, Unavailable
 from crosswind.model.results import Result
-from crosswind.plugin.choices import Choices
 from crosswind.plugin.fixtures import FAULTS, LAB
 from crosswind.plugin.outcomes import conclude, outcome_of, results_of
 from crosswind.plugin.plans import PLAN
 from crosswind.plugin.trial_fixtures import TRIALS
+from crosswind.run.options import Options
 
 
 @dataclass
@@ -33,7 +33,7 @@ _PROGRESS = pytest.StashKey[_Progress]()
 class Runner:
     """A report's `crosswind` is the test's results; a later report's replaces an earlier one's."""
 
-    def __init__(self, choices: Choices, out: Path, *, keep_evidence: bool) -> None:
+    def __init__(self, choices: Options, out: Path, *, keep_evidence: bool) -> None:
         self._choices = choices
         self._out = out
         self._keep_evidence = keep_evidence

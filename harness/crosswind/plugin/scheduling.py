@@ -10,7 +10,7 @@ import pytest
 
 from crosswind.model import files
 from crosswind.plugin.plans import PLAN
-from crosswind.plugin.shards import SHIPPED_DURATIONS, DurationsFile
+from crosswind.run.shards import SHIPPED_DURATIONS, DurationsFile
 
 #: CPU seconds of one namespace lab, from its start to its end.
 _CPU_PER_LAB = 1.5

@@ -10,7 +10,7 @@ import pytest
 
 from crosswind.model import shipped
 from crosswind.model.requirements import Catalogue, Profile
-from crosswind.plugin.plans import Plan
+from crosswind.run.cases import Case
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Scope:
     #: The files of a whole profile that `--ignore` or `--ignore-glob` keeps from being collected.
     ignored: tuple[str, ...] = ()
 
-    def includes(self, plan: Plan, catalogue: Catalogue) -> bool:
+    def includes(self, plan: Case, catalogue: Catalogue) -> bool:
         if self.profile is None:
             return True
         if self.profile == "smoke" and plan.target.runtime == "vm":

@@ -18,8 +18,8 @@ from crosswind.plugin.fixtures import CHOICES
 from crosswind.plugin.plans import PLAN
 
 if TYPE_CHECKING:
-    from crosswind.plugin.sweeping import Sweep
-    from crosswind.plugin.trials import Trials
+    from crosswind.run.sweeping import Sweep
+    from crosswind.run.trials import Trials
 
 OUT = pytest.StashKey[Path]()
 TRIALS = pytest.StashKey["Trials"]()
@@ -28,7 +28,7 @@ TRIALS = pytest.StashKey["Trials"]()
 @pytest.fixture
 def trials(request: pytest.FixtureRequest, target: Target) -> Iterator["Trials"]:
     """`run(plan)` carries a plan out in a fresh lab. A breach of an invariant fails the test."""
-    from crosswind.plugin.trials import Trials
+    from crosswind.run.trials import Trials
 
     config, test = request.config, request.node.stash[PLAN]
     choices = config.stash[CHOICES]
@@ -63,7 +63,7 @@ def sweep(
     tmp_path_factory: pytest.TempPathFactory,
 ) -> "Sweep":
     """`run(scenario, kind)` aims one kind of fault at each of a scenario's steps in turn."""
-    from crosswind.plugin.sweeping import Sweep
+    from crosswind.run.sweeping import Sweep
 
     own = tmp_path_factory.getbasetemp()
     shared = (own.parent if hasattr(request.config, "workerinput") else own) / f"steps-{target}"

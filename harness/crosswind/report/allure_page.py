@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from crosswind.builds.programs import run_to_completion
 from crosswind.model.errors import Unavailable
 from crosswind.report.allure import RESULTS
+from crosswind.system.programs import run_to_completion
 
 _HISTORY = "allure-history"
 _REMEDY = "install Allure 2, which needs Java: `npm install --global allure-commandline`"

@@ -6,8 +6,8 @@ import pytest
 
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
 from crosswind.model.results import BreachRecord, PointRecord, TrialRecord
-from crosswind.plugin.trials import Trials
 from crosswind.report.trials import as_markdown
+from crosswind.run.trials import Trials
 
 from ..gate.records import result, run
 

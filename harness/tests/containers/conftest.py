@@ -2,13 +2,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.image_engine import Engine
 from crosswind.fabric.fabric import Fabric
-from crosswind.hosts.container import ContainerNetwork
 from crosswind.model.platforms import LINUX_X86_64
+from crosswind.runtimes.container.network import ContainerNetwork
+from crosswind.system.cache import Cache
+from crosswind.system.containers.engine import Engine
 
-from ..hosts.subjects import debian, placement
+from ..runtimes.subjects import debian, placement
 from .engine import private_engine
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from crosswind.builds.image_engine import Engine
-from crosswind.builds.programs import require
-from crosswind.hosts.enclosure import Enclosure
 from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.system.containers.engine import Engine
+from crosswind.system.programs import require
 from crosswind.waiting.waits import ticks
 
 #: The socket's group. A process with this id may use the engine without being root.

@@ -2,10 +2,10 @@
 
 import pytest
 
-from crosswind.builds.cache import Cache
 from crosswind.lab import choosing
 from crosswind.lab.runtimes import Runtimes
 from crosswind.model.errors import Unavailable
+from crosswind.system.cache import Cache
 
 
 @pytest.fixture(autouse=True)

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import pytest
 
-from crosswind.builds import image_builder
-from crosswind.builds.cache import Cache, digest
-from crosswind.builds.debian import bootstrap
-from crosswind.builds.image_store import Images
+from crosswind.builds.install import in_container as image_builder
+from crosswind.builds.install.images import Images
+from crosswind.builds.sources.debian import bootstrap
 from crosswind.builds.toxiproxy import prepare_toxiproxy
 from crosswind.model.platforms import LINUX_X86_64
 from crosswind.model.results import load_run
+from crosswind.system.cache import Cache, digest
 
-from ..hosts.subjects import debian
+from ..runtimes.subjects import debian
 from .developer import UID, developer
 
 pytestmark = pytest.mark.slow
 
 _COMMAND = ("-c", "import sys; from crosswind.cli.main import main; sys.exit(main())")
-_BUILD = "from tests.hosts.subjects import debian; print(debian().root)"
+_BUILD = "from tests.runtimes.subjects import debian; print(debian().root)"
 _ONE_TEST = ("-k", "test_slot_reports_the_platform_of_its_host", "-n", "0")
 
 # The engine has no network, so the stand-in for Debian's image brings its own package archive.

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.image_source import read_survey
-from crosswind.builds.image_store import Images
-from crosswind.builds.sources import parse_builds, parse_source
-from crosswind.hosts.namespace import NamespaceNetwork
+from crosswind.builds.install.images import Images
+from crosswind.builds.sources.image import read_survey
+from crosswind.builds.sources.parsing import parse_builds, parse_source
 from crosswind.model.errors import HarnessError, UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
+from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.system.cache import Cache
 
-from ..hosts.subjects import debian, placement, subject_on
+from ..runtimes.subjects import debian, placement, subject_on
 
 _RPM_SURVEY = """account=yes
 release_dir=/usr

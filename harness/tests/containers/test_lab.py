@@ -10,19 +10,19 @@ from pathlib import Path
 import docker
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.image_owner import LABEL
-from crosswind.builds.image_run import finished_container
-from crosswind.builds.image_store import Images
+from crosswind.builds.install.images import Images
 from crosswind.fabric.detours import Aim
 from crosswind.fabric.packet_filter import HIT
 from crosswind.fabric.toxics import Toxic
-from crosswind.hosts.container_shell import SMALL
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686
+from crosswind.runtimes.container.shell import SMALL
+from crosswind.system.cache import Cache
+from crosswind.system.containers.owner import LABEL
+from crosswind.system.containers.running import finished_container
 from crosswind.waiting.waits import eventually
 
-from ..hosts.subjects import Programs, debian
+from ..runtimes.subjects import Programs, debian
 from .conftest import SmallLab
 
 pytestmark = pytest.mark.slow

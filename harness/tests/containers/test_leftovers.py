@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from crosswind.builds.image_owner import (
+from crosswind.system.containers.owner import (
     LABEL,
     is_abandoned,
     owner_labels,
@@ -15,15 +15,15 @@ from crosswind.builds.image_owner import (
 )
 from crosswind.waiting.waits import eventually
 
-from ..hosts.subjects import debian
+from ..runtimes.subjects import debian
 
 # A run with a lab, caught between creating one more container and starting it.
 _RUN = """
-from crosswind.builds.image_engine import Engine
-from crosswind.builds.image_owner import owner_labels
-from crosswind.builds.image_store import Images
-from crosswind.hosts.container import ContainerNetwork
-from tests.hosts.subjects import *
+from crosswind.system.containers.engine import Engine
+from crosswind.system.containers.owner import owner_labels
+from crosswind.builds.install.images import Images
+from crosswind.runtimes.container.network import ContainerNetwork
+from tests.runtimes.subjects import *
 
 network = ContainerNetwork(Cache(), lambda line: None)
 with subject_on(network, placement("doomed", "container"), debian()) as subject:

@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from crosswind.builds import image_engine
-from crosswind.builds.sources import parse_builds
-from crosswind.hosts.container import check_containers
+from crosswind.builds.sources.parsing import parse_builds
 from crosswind.model.errors import Unavailable
+from crosswind.runtimes.container.network import check_containers
+from crosswind.system.containers import engine as image_engine
 
 
 @pytest.fixture

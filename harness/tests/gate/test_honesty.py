@@ -2,13 +2,13 @@
 
 import pytest
 
-from crosswind.builds.cache import Cache
 from crosswind.lab.moving import take_over
 from crosswind.model import shipped
 from crosswind.model.errors import Violation
 from crosswind.model.known_issues import THEN_FAILED, KnownIssue, recognise
-from crosswind.plugin.folder import claim_folder
 from crosswind.plugin.outcomes import outcome_of
+from crosswind.run.folder import claim_folder
+from crosswind.system.cache import Cache
 
 from ..commands import ON_X86_64, command, run_suite
 from .records import build, result

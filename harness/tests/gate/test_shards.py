@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crosswind.model.errors import UsageError
-from crosswind.plugin.shards import Shard, divide, parse_shard
+from crosswind.run.shards import Shard, divide, parse_shard
 
 from .records import result, run
 

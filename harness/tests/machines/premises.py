@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from crosswind.builds.cache import Cache
 from crosswind.builds.toxiproxy import prepare_toxiproxy
 from crosswind.fabric.fabric import Fabric
-from crosswind.hosts.enclosure import Enclosure
-from crosswind.hosts.namespace import NamespaceNetwork
-from crosswind.hosts.taps import join_network
 from crosswind.model.site import Machine
+from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.runtimes.namespace.taps import join_network
+from crosswind.system.cache import Cache
 from crosswind.waiting.waits import eventually
 
 from .sshd import configure_sshd

@@ -5,11 +5,11 @@ import struct
 import subprocess
 from pathlib import Path
 
-from crosswind.builds import debian
-from crosswind.builds.cache import Cache, file_digest
-from crosswind.builds.programs import require
+from crosswind.builds.sources import debian
 from crosswind.model.platforms import LINUX_X86_64
 from crosswind.model.site import Image
+from crosswind.system.cache import Cache, file_digest
+from crosswind.system.programs import require
 
 from .sshd import make_key
 

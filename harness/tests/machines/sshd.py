@@ -5,8 +5,8 @@ import socket
 import subprocess
 from pathlib import Path
 
-from crosswind.builds.programs import require
 from crosswind.model.site import Account
+from crosswind.system.programs import require
 
 
 def make_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> str:

@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from crosswind.builds.cache import Cache
-from crosswind.hosts.attached.host import attach
-from crosswind.hosts.taps import in_network
-from crosswind.hosts.vm.host import add_vm
 from crosswind.model.platforms import LINUX_I686, Platform
 from crosswind.model.site import Image
+from crosswind.runtimes.namespace.taps import in_network
+from crosswind.runtimes.ssh.attached import attach
+from crosswind.runtimes.vm.host import add_vm
+from crosswind.system.cache import Cache
 
-from ..hosts.subjects import Subject, debian, placement
+from ..runtimes.subjects import Subject, debian, placement
 from .premises import open_fabric, open_premises
 
 

@@ -9,16 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.hosts.attached import keeper, session
-from crosswind.hosts.attached.host import attach
-from crosswind.hosts.ssh import Interrupted
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
 from crosswind.model.site import Link
+from crosswind.runtimes.ssh import keeper, session
+from crosswind.runtimes.ssh.attached import attach
+from crosswind.runtimes.ssh.transport import Interrupted
+from crosswind.system.cache import Cache
 from crosswind.waiting.waits import eventually
 
-from ..hosts.subjects import debian, placement
+from ..runtimes.subjects import debian, placement
 from .premises import open_fabric, open_premises
 
 SPARE = Link(interface="spare", machine_interface="spare")

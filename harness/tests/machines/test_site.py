@@ -2,13 +2,13 @@
 
 import pytest
 
-from crosswind.builds.cache import Cache
 from crosswind.lab.machines import Machines
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
 from crosswind.model.site import NO_SITE, load_site
+from crosswind.system.cache import Cache
 
-from ..hosts.subjects import placement
+from ..runtimes.subjects import placement
 
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBirSFtZX9T7Cekrl4oLiiZ+GRBisUCGHmGx9zZcnXdp"
 BOX = {"platform": '"linux-x86_64"', "address": '"box.test"', "user": '"root"', "tunnel": '"ssh"'}

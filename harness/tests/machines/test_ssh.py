@@ -10,8 +10,8 @@ from contextlib import closing
 
 import pytest
 
-from crosswind.hosts.ssh import Interrupted, Silence, SshConnection, Unreachable
 from crosswind.model.errors import HarnessError
+from crosswind.runtimes.ssh.transport import Interrupted, Silence, SshConnection, Unreachable
 from crosswind.waiting.waits import eventually
 
 from .sshd import InetdServer, make_key

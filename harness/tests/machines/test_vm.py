@@ -6,17 +6,17 @@ import time
 
 import pytest
 
-from crosswind.builds import programs
-from crosswind.builds.cache import Cache, file_digest
-from crosswind.hosts.network import GATEWAY
-from crosswind.hosts.vm import qemu
-from crosswind.hosts.vm.host import add_vm
-from crosswind.hosts.vm.image import disk_format
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
 from crosswind.model.site import Image
+from crosswind.runtimes.network import GATEWAY
+from crosswind.runtimes.vm import qemu
+from crosswind.runtimes.vm.host import add_vm
+from crosswind.runtimes.vm.image import disk_format
+from crosswind.system import programs
+from crosswind.system.cache import Cache, file_digest
 
-from ..hosts.subjects import debian, placement
+from ..runtimes.subjects import debian, placement
 from . import subjects
 from .premises import open_fabric
 from .site_image import site_image

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from crosswind.builds.cache import Cache
+from crosswind.system.cache import Cache
 
 
 def make(folder):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crosswind.builds.cache import Cache, digest
+from crosswind.system.cache import Cache, digest
 
 from ..own_builds.making import debians_package, pack_deb, unpack_deb
 

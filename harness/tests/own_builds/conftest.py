@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from crosswind.builds.cache import Cache
+from crosswind.system.cache import Cache
 
 
 @pytest.fixture

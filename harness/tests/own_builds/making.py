@@ -6,10 +6,10 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.contents import PROGRAMS
-from crosswind.builds.debian import DebianSource
+from crosswind.builds.sources.contents import PROGRAMS
+from crosswind.builds.sources.debian import DebianSource
 from crosswind.model.platforms import LINUX_X86_64
+from crosswind.system.cache import Cache
 
 X86_64, I686, AARCH64 = (2, 62), (1, 3), (2, 183)
 

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from crosswind.builds.cache import file_digest
-from crosswind.builds.sources import parse_builds
+from crosswind.builds.sources.parsing import parse_builds
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686
+from crosswind.system.cache import file_digest
 
 from ..gate.command import crosswind
 from .making import (

@@ -7,11 +7,11 @@ import tarfile
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.sources import parse_builds, parse_source
-from crosswind.builds.systems import parse_base, suite_for
+from crosswind.builds.install.systems import parse_base, suite_for
+from crosswind.builds.sources.parsing import parse_builds, parse_source
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
+from crosswind.system.cache import Cache
 
 from .making import AARCH64, I686, elf, entry, tiny_deb, tiny_files, tiny_tarball
 

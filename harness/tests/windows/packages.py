@@ -5,10 +5,10 @@ import uuid
 import zipfile
 from pathlib import Path
 
-from crosswind.builds.cache import Cache
 from crosswind.builds.mingw import compile_for_windows
-from crosswind.builds.programs import require
-from crosswind.builds.windows import PROGRAMS
+from crosswind.builds.sources.windows import PROGRAMS
+from crosswind.system.cache import Cache
+from crosswind.system.programs import require
 
 STANDINS = Path(__file__).with_name("standins")
 

@@ -5,12 +5,12 @@ from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
-from crosswind.builds.cache import Cache
-from crosswind.hosts.windows.channel import build_probe
-from crosswind.hosts.windows.host import WindowsHost
-from crosswind.hosts.windows.machine import borrow
+from crosswind.runtimes.windows.channel import build_probe
+from crosswind.runtimes.windows.host import WindowsHost
+from crosswind.runtimes.windows.machine import borrow
+from crosswind.system.cache import Cache
 
-from ..hosts.subjects import Programs, Subject
+from ..runtimes.subjects import Programs, Subject
 from .wine import ADDRESS, NAME, WineMachine
 
 

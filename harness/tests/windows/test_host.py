@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.hosts.attached.session import Leased
-from crosswind.hosts.ssh import Interrupted
-from crosswind.hosts.windows.channel import Agent, build_agent
-from crosswind.hosts.windows.lease import Lease
 from crosswind.model.errors import DeadlineExceeded, HarnessError, NotApplicable
+from crosswind.runtimes.ssh.session import Leased
+from crosswind.runtimes.ssh.transport import Interrupted
+from crosswind.runtimes.windows.channel import Agent, build_agent
+from crosswind.runtimes.windows.lease import Lease
+from crosswind.system.cache import Cache
 from crosswind.waiting.waits import eventually
 
 from .subject import host_on, install_probe

@@ -4,16 +4,16 @@ import contextlib
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.sources import parse_source
+from crosswind.builds.sources.parsing import parse_source
 from crosswind.condor.config import Program
 from crosswind.condor.instance import Instance
 from crosswind.condor.windows import WindowsDialect
-from crosswind.hosts.windows.channel import build_probe
 from crosswind.model.errors import NotApplicable, Unhealthy, Violation
 from crosswind.model.platforms import WINDOWS_X86_64
+from crosswind.runtimes.windows.channel import build_probe
+from crosswind.system.cache import Cache
 
-from ..hosts.subjects import placement
+from ..runtimes.subjects import placement
 from .packages import make_msi, make_zip, standin
 from .subject import host_on
 from .wine import FOLDER

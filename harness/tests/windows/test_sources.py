@@ -7,15 +7,15 @@ import zipfile
 
 import pytest
 
-from crosswind.builds.cache import Cache
-from crosswind.builds.sources import parse_builds, parse_source
-from crosswind.builds.windows import PROGRAMS, installer_of
+from crosswind.builds.sources.parsing import parse_builds, parse_source
+from crosswind.builds.sources.windows import PROGRAMS, installer_of
 from crosswind.lab.machines import Machines
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import WINDOWS_X86_64
 from crosswind.model.site import Site
+from crosswind.system.cache import Cache
 
-from ..hosts.subjects import placement
+from ..runtimes.subjects import placement
 from .packages import make_msi, make_zip, standin
 
 HOST_KEY = base64.b64encode(b"\0\0\0\x0bssh-ed25519").decode()

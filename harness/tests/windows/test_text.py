@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crosswind.condor.logs import parse_log
-from crosswind.hosts.windows import text
-from crosswind.hosts.windows.channel import decode_reply, encode_request
-from crosswind.hosts.windows.family import Sighting, ours
 from crosswind.model.errors import HarnessError
+from crosswind.runtimes.windows import text
+from crosswind.runtimes.windows.channel import decode_reply, encode_request
+from crosswind.runtimes.windows.family import Sighting, ours
 
 MAGIC = b"crosswind-reply-1\n"
 FOLDER = "C:/Cross wind/crosswind-lab"

@@ -16,11 +16,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from crosswind.builds.cache import Cache, digest
-from crosswind.builds.programs import require, run_to_completion
-from crosswind.hosts.enclosure import Enclosure
-from crosswind.hosts.ssh import SshConnection
 from crosswind.model.site import Machine
+from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.runtimes.ssh.transport import SshConnection
+from crosswind.system.cache import Cache, digest
+from crosswind.system.programs import require, run_to_completion
 
 from ..machines.sshd import configure_sshd
 from .packages import STANDINS, standin

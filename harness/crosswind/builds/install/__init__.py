@@ -1,0 +1,1 @@
+"""Makes a root, an image or a disk of a build."""

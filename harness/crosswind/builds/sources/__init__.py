@@ -1,0 +1,1 @@
+"""What a build is: one module for each kind of source."""

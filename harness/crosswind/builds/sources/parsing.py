@@ -1,0 +1,92 @@
+"""Reads `--build [NAME=]SOURCE`."""
+
+import os
+import re
+import typing
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from crosswind.builds.build import Source
+from crosswind.builds.install.systems import parse_base
+from crosswind.builds.sources import image as image_source
+from crosswind.builds.sources.artefacts import linux_source
+from crosswind.builds.sources.debian import SUITES, DebianSource
+from crosswind.builds.sources.packages import PackageSource
+from crosswind.builds.sources.releases import ReleaseSource
+from crosswind.builds.sources.windows import windows_source
+from crosswind.model.errors import UsageError
+from crosswind.model.files import suggest
+from crosswind.model.platforms import Platform
+from crosswind.model.topology import BuildName
+
+NAMES: tuple[str, ...] = typing.get_args(BuildName)
+DEBIAN = {f"debian:{suite}": DebianSource(suite) for suite in SUITES}
+
+#: The source of each build name on each platform.
+Sources = dict[tuple[str, Platform], Source]
+
+
+def parse_source(text: str, base: str | None = None) -> Source:
+    """`base` is the Debian suite to install the user's own Linux build on."""
+    if text in DEBIAN:
+        return DEBIAN[text]
+    if text.startswith(image_source.PREFIX):
+        return image_source.ImageSource(text.removeprefix(image_source.PREFIX))
+    # No shell expands the tilde in `--build=~/condor.deb`.
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises on an unknown user
+    if text and os.path.lexists(path):
+        return windows_source(text, path) or linux_source(text, path, base)
+    if text.startswith(("http://", "https://")):
+        raise UsageError(f"--build: {text} is a URL; download it and give the file")
+    if "/" in text or "." in text:
+        raise UsageError(f"--build: {text}: no such file or folder; check the path")
+    fix = suggest(text, [*DEBIAN, "image:NAME", "a file or folder"])
+    raise UsageError(f"--build: unknown source {text!r}; {fix}")
+
+
+def parse_builds(options: Sequence[str], base: str | None = None) -> Sources:
+    """With the defaults: `debian:trixie`, and the other Debian suite as a Debian's `previous`."""
+    suite = None if base is None else parse_base(base)
+    named: dict[str, list[Source]] = {name: [] for name in NAMES}
+    for option in options:
+        prefixed = re.fullmatch(r"(\w+)=(.*)", option)
+        name, text = prefixed.groups() if prefixed else ("candidate", option)
+        if name not in named:
+            raise UsageError(f"--build: unknown build name {name!r}; {suggest(name, NAMES)}")
+        named[name].append(parse_source(text, suite))
+    candidates = named["candidate"] = named["candidate"] or [DEBIAN["debian:trixie"]]
+    if not named["previous"] and any(source in DEBIAN.values() for source in candidates):
+        named["previous"] = [source for source in DEBIAN.values() if source not in candidates]
+
+    sources: Sources = {}
+    for name, given in named.items():
+        for source in given:
+            for platform in source.platforms():
+                if (first := sources.setdefault((name, platform), source)) != source:
+                    raise UsageError(
+                        f"--build: both {first} and {source} are the {name} for {platform}; "
+                        "drop one, or name one previous="
+                    )
+    return sources
+
+
+def baseline_sources(options: Sequence[str], tested: Sources, base: str | None) -> Sources:
+    """`tested` with the baseline as its candidate, so that nothing else differs between runs."""
+    try:
+        given = parse_builds([f"candidate={option}" for option in options], base)
+    except UsageError as error:
+        raise UsageError(str(error).replace("--build:", "--baseline:")) from None
+    candidates = {key: given[key] for key in tested if key[0] == "candidate" and key in given}
+    if not candidates:
+        raise UsageError(
+            "--baseline: it has no platform in common with the candidate; give another"
+        )
+    return candidates | {key: source for key, source in tested.items() if key[0] != "candidate"}
+
+
+def check_base_is_used(base: str | None, sources: Iterable[Source]) -> None:
+    if base and not any(isinstance(each, PackageSource | ReleaseSource) for each in sources):
+        raise UsageError(
+            "--base: it is for a package, tarball or release_dir of your own; "
+            "choose among Debian's builds with --build"
+        )

@@ -1,0 +1,1 @@
+"""Options, selection, planning, sharding, scheduling and recording. Knows no pytest."""

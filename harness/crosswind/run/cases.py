@@ -1,0 +1,45 @@
+"""A case is one test on one target, with the lab that it gets."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from crosswind.model.placement import Placement
+from crosswind.model.platforms import Target
+from crosswind.model.results import Result
+from crosswind.model.topology import Topology
+
+
+@dataclass(frozen=True)
+class Case:
+    test: str
+    requirements: list[str]
+    target: Target
+    #: Of the host under test.
+    runtime: str
+    topology: Topology
+    placements: list[Placement]
+    unstarted: frozenset[str]
+    #: The candidate versions that the test is for.
+    versions: str
+    #: Why it will not run, and whether that makes the run incomplete.
+    obstacle: str = ""
+    required: bool = True
+
+    @property
+    def evidence_folder(self) -> str:
+        """Relative to the run's."""
+        name = re.sub(r"[^\w.-]+", "-", self.test.rpartition("::")[2]).strip("-")
+        digest = hashlib.sha256(self.test.encode()).hexdigest()[:6]
+        return f"evidence/{name.removeprefix('test_')[:120]}-{digest}"
+
+    def results(self, **fields: Any) -> list[Result]:
+        """One for each requirement."""
+        fields.update(platform=self.target.platform.name, runtime=self.runtime, test=self.test)
+        return [Result(requirement=name, **fields) for name in self.requirements]
+
+    def unreached(self) -> list[Result]:
+        """What stands in the record until the test has run."""
+        message = self.obstacle or "the run ended before this test"
+        return self.results(outcome="not-run", message=message, required=self.required)

@@ -1,0 +1,231 @@
+"""The container runtime: hosts and a router that are containers, worked through the Docker API.
+
+No container joins a network of the engine's. Each host has one veth, whose other end is in the
+router, as in the namespace runtime. So nothing leads out of a lab, the machine's firewall never
+sees its packets, and any number of labs can use the same addresses.
+"""
+
+import io
+import re
+import shutil
+import socket
+import tarfile
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+from crosswind.builds.build import Build, Progress
+from crosswind.builds.install import images as image_store
+from crosswind.builds.install.images import Images
+from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.placement import DOMAIN, Placement
+from crosswind.model.platforms import LINUX_I686
+from crosswind.runtimes.container import shell as container_shell
+from crosswind.runtimes.container.box import Box
+from crosswind.runtimes.container.cables import IP_BATCH, VOLUME, Cables
+from crosswind.runtimes.container.shell import Shell
+from crosswind.runtimes.host import DEADLINE, Host, Process
+from crosswind.runtimes.linux_controls import LinuxControls, interface_setup
+from crosswind.runtimes.namespace.network import NamespaceHost
+from crosswind.runtimes.network import GATEWAY, StarNetwork
+from crosswind.runtimes.posix import PosixHost
+from crosswind.system.cache import Cache
+from crosswind.system.containers.engine import Engine
+
+_DEADLINE = 120
+
+_HOST_SETUP = f"""
+printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
+echo '127.0.0.1 localhost' >/etc/hosts
+if ! id alice 2>/dev/null; then
+    echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
+    echo 'alice:x:4000:' >>/etc/group
+fi
+{IP_BATCH}
+"""
+
+_ROUTER_SETUP = f"""
+mkdir /agent
+tar -x -C /agent
+{IP_BATCH}
+"""
+_ROUTER_SETTINGS = {
+    "net.ipv4.ip_forward": "1",
+    "net.ipv4.icmp_ratemask": "0",
+    **{
+        f"net.ipv4.conf.{interfaces}.{setting}": "0"
+        for interfaces in ("all", "default")
+        for setting in ("rp_filter", "arp_ignore", "send_redirects")
+    },
+}
+
+
+def check_containers() -> str:
+    """Names the engine. Raises `Unavailable`, with the remedy, where this runtime cannot work."""
+    with closing(Engine()) as engine:
+        if engine.kind != "linux/amd64":
+            raise Unavailable(
+                f"{engine.description} runs {engine.kind} containers; "
+                "set DOCKER_HOST to an engine for linux/amd64"
+            )
+        return engine.description
+
+
+class _ContainerControls(LinuxControls):
+    def __init__(self, host: "ContainerHost") -> None:
+        super().__init__(host, "eth0", GATEWAY)
+        self._box = host.box
+
+    def _kill_everything(self) -> None:
+        self._box.kill_everything()
+
+
+class ContainerHost(PosixHost):
+    home = NamespaceHost.home
+    scratch = NamespaceHost.scratch
+    user = NamespaceHost.user
+    service_user = NamespaceHost.service_user
+
+    def __init__(
+        self, engine: Engine, placement: Placement, image: str, address: str, **options: Any
+    ) -> None:
+        self.name = placement.name
+        self.address = address
+        self._engine = engine
+        # HTCondor takes Arch from uname, which says i686 only under this personality.
+        self._personality = ["setarch", "i686"] if placement.platform == LINUX_I686 else []
+        self.box = Box(
+            engine,
+            self.name,
+            image,
+            self._personality,
+            cap_add=["NET_ADMIN"],
+            tmpfs={self.home: "size=512m,mode=755,exec"},
+            **options,
+        )
+        self.controls = _ContainerControls(self)
+
+    def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
+        return self.box.execute(argv, stdin, limit)
+
+    def _script(self, script: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """In a subshell, which spares starting timeout, env and another bash."""
+        answer = self.box.execute(["script", script, *arguments], stdin, DEADLINE)
+        return self._output(*answer, *arguments[:1])
+
+    def _file_script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """With a deadline, since what the shell left to this may be a pipe or a device."""
+        return super()._script(script, path, *arguments, stdin=stdin)
+
+    def read(self, path: str, offset: int = 0) -> bytes:
+        status, data = self.box.ask("show", path, str(offset))
+        if status == container_shell.UNUSUAL:
+            return super().read(path, offset)
+        return self._output(status, data, b"", path)
+
+    def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
+        if len(data) <= container_shell.SMALL:
+            escaped = re.sub(rb"[^\n -\[\]-~]", lambda byte: b"\\x%02x" % byte[0][0], data)
+            if self.box.ask("put", path, f"{mode:o}", escaped.decode())[0] == 0:
+                return
+        super().write(path, data, mode)
+
+    def list_folder(self, path: str) -> list[str]:
+        names = self._output(*self.box.ask("names", path), b"", path)
+        return sorted(filter(None, names.decode(errors="replace").split("/")))
+
+    def processes(self) -> list[Process]:
+        return [each for each in super().processes() if each.name != container_shell.NAME]
+
+    def shell_command(self) -> list[str]:
+        if docker := shutil.which("docker"):
+            client = [docker, "--host", self._engine.address]
+        elif podman := shutil.which("podman"):
+            client = [podman, "--url", self._engine.address]
+        else:
+            raise Unavailable("a shell in a container needs the docker or podman command")
+        # Both refuse to give a terminal to a caller that has none.
+        choose = 'c=$1 o=$2 a=$3; shift 3; [ -t 0 ] && t=t; exec "$c" "$o" "$a" exec -i$t "$@"'
+        return ["sh", "-c", f"t=; {choose}", "sh", *client, self.box.id, *self._personality]
+
+    def close(self) -> None:
+        self.box.close()
+
+
+class ContainerNetwork(StarNetwork):
+    toxiproxy = image_store.TOXIPROXY
+
+    def __init__(self, cache: Cache, progress: Progress) -> None:
+        super().__init__()
+        self._engine = Engine()
+        self._images = Images(self._engine, cache, progress)
+        self._router_image = self._images.router()
+        self._router: Box | None = None
+        self._cables: Cables | None = None
+        self._hosts: list[Box] = []
+        self._channel: socket.socket | None = None
+
+    def start_router(self, agent: Path) -> socket.socket:
+        self._router = Box(
+            self._engine,
+            "router",
+            self._router_image,
+            cap_add=["NET_ADMIN", "NET_RAW"],
+            sysctls=_ROUTER_SETTINGS,
+            mounts=[VOLUME],
+        )
+        self._cables = Cables(self._engine, self._router, self._router_image)
+        addressing = ["link set lo up", f"address add {GATEWAY}/32 dev lo"]
+        self._router.set_up(_ROUTER_SETUP, *addressing, stdin=_packed(agent))
+        shell = self._router.first
+        shell.send(f"cd /agent && exec python3 -S -m {agent.name}\n".encode())
+        self._channel, far_end = socket.socketpair()
+        threading.Thread(target=_relay, args=[far_end, shell], daemon=True).start()
+        return self._channel
+
+    def add_host(self, placement: Placement, build: Build) -> Host:
+        if self._cables is None:
+            raise HarnessError("the router has not been started")
+        interface, address = self.allocate()
+        image = self._images.of_build(build)
+        host = ContainerHost(self._engine, placement, image, address, **self._cables.host_options)
+        self._hosts.append(host.box)
+        try:
+            self._cables.lay(host.box, interface, self.route_commands(interface, address))
+            inside = ["link set lo up", "link set eth0 addrgenmode none"]
+            host.box.set_up(_HOST_SETUP, *inside, *interface_setup("eth0", address, GATEWAY))
+        except BaseException:
+            host.close()
+            raise
+        return host
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+        with closing(self._engine), ExitStack() as stack:
+            # The engine has been removing the hosts since each was closed.
+            while self._hosts:
+                stack.callback(self._hosts.pop().await_removal)
+            if router := self._router:
+                self._router = None
+                router.await_removal()
+
+
+def _packed(package: Path) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", dereference=True) as archive:
+        for module in sorted(package.glob("*.py")):
+            entry = tarfile.TarInfo(f"{package.name}/{module.name}")
+            entry.size = len(text := module.read_bytes())
+            archive.addfile(entry, io.BytesIO(text))
+    return packed.getvalue()
+
+
+def _relay(caller: socket.socket, agent: Shell) -> None:
+    """Takes the engine's framing off the agent's answers. Either side's end closes `caller`."""
+    with caller, caller.makefile("rb") as requests, suppress(OSError):
+        for request in requests:
+            agent.send(request)
+            caller.sendall(agent.read_through(b"\n", _DEADLINE))

@@ -1,0 +1,1 @@
+"""Hosts made of Linux namespaces, with no engine."""

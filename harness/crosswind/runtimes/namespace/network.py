@@ -1,0 +1,220 @@
+"""The namespace runtime: hosts and a router made of Linux namespaces, with no engine."""
+
+import ctypes
+import os
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from crosswind.builds.build import Build
+from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.placement import DOMAIN, Placement
+from crosswind.model.platforms import LINUX_I686
+from crosswind.runtimes.host import Host
+from crosswind.runtimes.linux_controls import LinuxControls, interface_setup
+from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.runtimes.namespace.limits import raise_file_limit
+from crosswind.runtimes.network import GATEWAY, StarNetwork
+from crosswind.runtimes.posix import PATH, PosixHost
+from crosswind.system import programs
+
+PROGRAMS = ("unshare", "nsenter", "setarch", "pivot_root", "ip", "nft", "dnsmasq")
+
+#: All namespaces share the kernel's ARP table of 1,024, which is not ours to enlarge. Permanent
+#: entries do not count against it, but they also make a dead host silent, not unreachable.
+_HOSTS_WITH_ARP = 100
+_HOME = "/var/lib/crosswind"
+
+# Runs in the new namespaces. The writable layer is a tmpfs that hides the build's own folder,
+# so a host needs no place on the machine's disk. Until pivot_root, paths are reached from the
+# old working folder or named one by one: the build's symbolic links would lead to the machine.
+BOOT = f"""
+set -e
+cd "$1"
+mount -n -t tmpfs -o mode=755 layers "$1"
+layers=/proc/self/fd/3
+exec 3<"$1"
+mkdir -p $layers/work $layers/root $layers/upper/etc $layers/upper/dev $layers/upper{_HOME} \\
+    $layers/upper/machine
+printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >$layers/upper/etc/resolv.conf
+echo '127.0.0.1 localhost' >$layers/upper/etc/hosts
+printf %s "$2" >/proc/sys/kernel/hostname
+mount -n -c -t overlay -o lowerdir=.,upperdir=$layers/upper,workdir=$layers/work root $layers/root
+cd "$1/root"
+exec 3<&-
+mount -n -c -t tmpfs -o size=512m,mode=755 home .{_HOME}
+mount -n -c -t proc proc proc
+mount -n -c -o bind,ro proc/sys proc/sys
+mount -n -c -t sysfs -o ro sysfs sys
+pivot_root . machine
+PATH={PATH}
+# A build need not have umount, so the machine's own lets go of the machine.
+chroot /machine umount -n -c -l /
+echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
+echo 'alice:x:4000:' >>/etc/group
+echo ready
+# With SIGCHLD ignored the kernel reaps orphans, which is all that this PID 1 has to do.
+exec env --ignore-signal=CHLD cat
+"""
+
+_ROUTER_BOOT = """
+set -e
+cd /proc/sys/net/ipv4
+echo 1 >ip_forward
+for setting in conf/*/rp_filter conf/*/arp_ignore conf/*/send_redirects icmp_ratemask; do
+    echo 0 >$setting
+done
+ip link set lo up
+ip address add "$0/32" dev lo
+cd "$1"
+shift
+echo ready
+exec "$@"
+"""
+
+
+def check_namespaces() -> None:
+    """Raises `Unavailable`, with the remedy, where this runtime cannot work."""
+    if sys.platform != "linux":
+        raise Unavailable("the namespace runtime needs Linux; use a Linux machine or VM")
+    programs.require_root("the namespace runtime")
+    for program in PROGRAMS:
+        programs.require(program)
+    try:
+        Enclosure("a trial namespace", ["mount", "uts", "ipc"], ["sh", "-c", "echo; cat"]).close()
+    except HarnessError as error:
+        raise Unavailable(f"{error}; inside a container, start it with --privileged") from None
+
+
+class NamespaceHost(PosixHost):
+    home = _HOME
+    scratch = "/var/tmp/crosswind"
+    user = "alice"
+    service_user = "condor"
+    _hung: HarnessError | None = None
+
+    def __init__(self, placement: Placement, root: Path, address: str) -> None:
+        self.name = placement.name
+        self.address = address
+        self.controls = LinuxControls(self, "eth0", GATEWAY)
+        # HTCondor takes Arch from uname, which says i686 only under this personality.
+        i686 = placement.platform == LINUX_I686
+        self._personality = [programs.require("setarch"), "i686"] if i686 else []
+        boot = ["sh", "-c", BOOT, "boot", str(root), self.name]
+        self.enclosure = Enclosure(f"host {self.name}", ["mount", "uts", "ipc"], boot)
+
+    def shell_command(self) -> list[str]:
+        return [*self._personality, *self.enclosure.enter("net", "mount", "uts", "ipc", "pid")]
+
+    def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
+        if self._hung:
+            raise self._hung
+        try:
+            done = subprocess.run(
+                [*self.shell_command(), *argv],
+                input=stdin,
+                capture_output=True,
+                env={"PATH": PATH},
+                timeout=limit,
+                start_new_session=True,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            self._hung = HarnessError(f"{self.name} did not answer in {limit:g} s")
+            raise self._hung from None
+        if done.stderr.startswith((b"nsenter:", b"setarch:")):
+            raise HarnessError(f"{self.name}: {done.stderr.decode(errors='replace').strip()}")
+        return done.returncode, done.stdout, done.stderr
+
+    def _open(self, path: str, flags: int, mode: int = 0) -> int:
+        """Opens a host's file without a process, resolving symbolic links inside the host."""
+        openat2, resolve_in_root = 437, 0x10
+        how = struct.pack("QQQ", flags | os.O_CLOEXEC, mode, resolve_in_root)
+        try:
+            root = os.open(f"/proc/{self.enclosure.pid}/root", os.O_PATH | os.O_CLOEXEC)
+        except OSError:
+            raise HarnessError(f"host {self.name} is gone") from None
+        try:
+            while (fd := _LIBC.syscall(openat2, root, os.fsencode(path), how, len(how))) < 0:
+                error = OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), path)
+                # EAGAIN: a mount or rename anywhere on the machine raced with the look-up.
+                if not isinstance(error, BlockingIOError):
+                    raise error
+            return int(fd)
+        finally:
+            os.close(root)
+
+    def read(self, path: str, offset: int = 0) -> bytes:
+        with os.fdopen(self._open(path, os.O_RDONLY), "rb") as file:
+            file.seek(offset)
+            return file.read()
+
+    def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
+        with os.fdopen(self._open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            os.fchmod(file.fileno(), mode)
+            file.write(data)
+
+    def list_folder(self, path: str) -> list[str]:
+        folder = self._open(path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            return sorted(os.listdir(folder))  # noqa: PTH208 - a descriptor, not a path
+        finally:
+            os.close(folder)
+
+    def close(self) -> None:
+        self.enclosure.close()
+
+
+_LIBC = ctypes.CDLL(None, use_errno=True)
+
+
+def _without_arp(interface: str, neighbour: str, *, ours: int, theirs: int) -> list[str]:
+    return [
+        f"link set {interface} address 02:00:00:00:00:0{ours}",
+        f"neighbour replace {neighbour} lladdr 02:00:00:00:00:0{theirs} dev {interface}",
+    ]
+
+
+class NamespaceNetwork(StarNetwork):
+    def __init__(self, toxiproxy: Path) -> None:
+        super().__init__()
+        raise_file_limit()
+        self.toxiproxy = str(toxiproxy)
+        self._router: Enclosure | None = None
+
+    @property
+    def router(self) -> Enclosure:
+        if self._router is None:
+            raise HarnessError("the router has not been started")
+        return self._router
+
+    def start_router(self, agent: Path) -> socket.socket:
+        python = [sys.executable, "-S", "-m", agent.name]
+        boot = ["sh", "-c", _ROUTER_BOOT, GATEWAY, str(agent.parent), *python]
+        self._router = Enclosure("the router", [], boot)
+        return self._router.channel
+
+    def add_host(self, placement: Placement, build: Build) -> Host:
+        interface, address = self.allocate()
+        host = NamespaceHost(placement, build.root, address)
+        try:
+            cable = f"link add {interface} type veth peer name eth0 netns {host.enclosure.pid}"
+            outside = [cable, *self.route_commands(interface, address)]
+            inside = ["link set lo up", "link set eth0 addrgenmode none"]
+            inside += interface_setup("eth0", address, GATEWAY)
+            if int(interface.removeprefix("host")) >= _HOSTS_WITH_ARP:
+                outside += _without_arp(interface, address, ours=1, theirs=2)
+                inside += _without_arp("eth0", GATEWAY, ours=2, theirs=1)
+            self.router.ip(outside)
+            host.enclosure.ip(inside)
+        except BaseException:
+            host.close()
+            raise
+        return host
+
+    def close(self) -> None:
+        if self._router:
+            self._router.close()

@@ -1,0 +1,37 @@
+"""This machine's end of a dedicated link to an attached machine, Linux or Windows."""
+
+import subprocess
+
+from crosswind.model.errors import HarnessError
+from crosswind.model.site import Link
+from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.system.programs import require
+
+
+def _ip(link: Link, *arguments: str) -> str:
+    done = subprocess.run([require("ip"), *arguments], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise HarnessError(
+            f"cannot use {link.interface}: {done.stderr.strip()} "
+            "`link.interface` has to name an Ethernet interface of this machine"
+        )
+    return done.stdout
+
+
+def check_link(link: Link) -> None:
+    if not _ip(link, "link", "show", "up", "dev", link.interface):
+        raise HarnessError(f"{link.interface} is down; run `ip link set {link.interface} up`")
+
+
+def plug_link(network: NamespaceNetwork, link: Link) -> str:
+    """Puts the router on the link's wire, and returns the address for the machine to take.
+
+    The router gets a card of its own (a macvlan), which goes when the router does. So this
+    machine's interface, addresses and routes stay as they are.
+    """
+    check_link(link)
+    card, address = network.allocate()
+    in_router = ["name", card, "netns", str(network.router.pid)]
+    _ip(link, "link", "add", "link", link.interface, *in_router, "type", "macvlan")
+    network.router.ip(network.route_commands(card, address))
+    return address

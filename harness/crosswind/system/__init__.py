@@ -1,0 +1,1 @@
+"""This machine: its programs, the cache and locks."""

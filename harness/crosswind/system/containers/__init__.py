@@ -1,0 +1,1 @@
+"""The container engine, which both builds and runtimes use."""
