@@ -7,8 +7,8 @@ from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import PLATFORMS, Platform
 from crosswind.model.site import Image, Machine
 from crosswind.runtimes.posix import PATH
+from crosswind.runtimes.ssh.agent import NEEDS
 from crosswind.runtimes.ssh.host import as_root
-from crosswind.runtimes.ssh.keeper import NEEDS
 from crosswind.runtimes.ssh.link import check_link
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.runtimes.vm import qemu

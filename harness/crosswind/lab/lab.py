@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 from crosswind.condor import config, credentials
 from crosswind.condor.dialect import Dialect
+from crosswind.condor.dialects import dialect_for
 from crosswind.condor.node import Node
 from crosswind.fabric.commands import Commands, command_numbers
 from crosswind.fabric.connections import Connection
@@ -104,9 +105,9 @@ class Lab:
 
     def _add_host(self, placement: Placement) -> Dialect:
         build = self.settings.supply.get(placement.build, placement.platform)
-        host = self.settings.runtimes.add_host(self._network, placement, build)
+        host = self.settings.runtimes.of(placement).add_host(self._network, placement, build)
         self._closers.append(host.close)
-        return self.settings.runtimes.dialect(host, build)
+        return dialect_for(host, build, self.settings.supply.cache)
 
     def _prepare(self, node: Node) -> None:
         placement, scratch = node.placement, node.dialect.in_config(node.host.scratch)

@@ -44,7 +44,7 @@ def await_daemons(nodes: Sequence[Node]) -> None:
 
 def _patience(nodes: Sequence[Node]) -> float:
     """A VM may be emulated, and its slowness is not HTCondor's failure."""
-    return PATIENCE * (5 if any(node.placement.runtime == "vm" for node in nodes) else 1)
+    return PATIENCE * max((node.host.slowness for node in nodes), default=1)
 
 
 def _is_up(node: Node, daemon: str) -> bool:

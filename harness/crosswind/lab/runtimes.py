@@ -1,51 +1,83 @@
 """Gives a lab its network, and each placement its host, from the runtime that it names."""
 
-from contextlib import closing
+import dataclasses
 from functools import cached_property
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.install.images import Images
-from crosswind.builds.toxiproxy import prepare_toxiproxy
-from crosswind.condor.dialect import Dialect
-from crosswind.condor.posix import PosixDialect
-from crosswind.lab.choosing import Choice, choose_runtime
-from crosswind.lab.machines import Machines
-from crosswind.model.errors import Unavailable
-from crosswind.model.placement import Placement
-from crosswind.model.platforms import LINUX, RuntimeName
+from crosswind.model.errors import Unavailable, UsageError
+from crosswind.model.files import suggest
+from crosswind.model.placement import Placement, place
+from crosswind.model.platforms import LINUX, Platform, Target
 from crosswind.model.site import NO_SITE, Site
-from crosswind.runtimes.container.network import ContainerNetwork
-from crosswind.runtimes.host import Host
-from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.model.topology import Topology
+from crosswind.runtimes.catalogue import GUEST_NAMES, GUEST_RUNTIMES, LAB_RUNTIMES
+from crosswind.runtimes.choosing import Choice, choose_runtime
 from crosswind.runtimes.network import Network
+from crosswind.runtimes.runtime import Resources, Runtime
 from crosswind.system.cache import Cache
-from crosswind.system.containers.engine import Engine
-from crosswind.system.containers.owner import remove_abandoned_containers
 
 
 class Runtimes:
     def __init__(
-        self, chosen: RuntimeName | None, cache: Cache, progress: Progress, site: Site = NO_SITE
+        self, chosen: str | None, cache: Cache, progress: Progress, site: Site = NO_SITE
     ) -> None:
-        self.machines = Machines(site, cache, progress)
+        self.resources = Resources(site, cache, progress)
+        self.for_labs = [kind(self.resources) for kind in LAB_RUNTIMES]
+        self._for_guests = [kind(self.resources) for kind in GUEST_RUNTIMES]
+        self._by_name = {
+            (runtime.name, platform): runtime
+            for runtime in (*self.for_labs, *self._for_guests)
+            for platform in runtime.platforms
+        }
         self._chosen = chosen
-        self._cache = cache
-        self._progress = progress
         self._prepared = False
 
     @cached_property
     def _choice(self) -> Choice:
-        return choose_runtime(self._chosen)
+        """A runtime that the user named is never exchanged for another."""
+        return choose_runtime([each for each in self.for_labs if self._chosen in (None, each.name)])
 
     @property
-    def usual(self) -> RuntimeName:
-        """Of the router, and of every host that names no other."""
-        return self._chosen or self._choice.runtime
+    def usual(self) -> str:
+        """The name of the router's runtime, which is also that of each host that names no other."""
+        return self._chosen or self._choice.runtime.name
+
+    def of(self, placement: Placement) -> Runtime:
+        return self._by_name[placement.runtime, placement.platform]
+
+    def guest_targets(self) -> list[Target]:
+        """Where a test with the `vm` marker is repeated, beside the usual runtime."""
+        return [
+            Target(platform, runtime.name)
+            for runtime in self._for_guests
+            for platform in runtime.platforms
+            if platform in LINUX and not runtime.lacks(platform)
+        ]
+
+    def place(self, topology: Topology, target: Target, usual: Platform) -> list[Placement]:
+        for key, group in topology.hosts.items():
+            if group.runtime not in (None, *GUEST_NAMES):
+                fix = suggest(group.runtime, GUEST_NAMES)
+                raise UsageError(f"hosts.{key}.runtime: unknown value {group.runtime!r}; {fix}")
+        return [self._settle(each) for each in place(topology, target, self.usual, usual)]
+
+    def _settle(self, placement: Placement) -> Placement:
+        runtime = self.of(placement)
+        if runtime.fallback and runtime.lacks(placement.platform):
+            moved = dataclasses.replace(placement, runtime=runtime.fallback)
+            if not self.of(moved).lacks(moved.platform):
+                return moved
+        return placement
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user did not supply. A host that lacks something does not apply to the run."""
-        if placement.runtime != self.usual:
-            return self.machines.lacks(placement, self.usual)
+        runtime = self.of(placement)
+        if lack := runtime.lacks(placement.platform):
+            return lack
+        if runtime.execute_only and placement.roles != ("execute",):
+            return f"a {placement.platform.family.title()} host can only be an execute host"
+        if runtime.joins != self.usual:
+            return f"a host on the {runtime.name} runtime joins only a lab of {runtime.joins}s"
         return None
 
     def prepare(self) -> None:
@@ -55,33 +87,16 @@ class Runtimes:
         if self._prepared:
             return
         if not self._chosen:
-            self._progress(f"using {self._choice.reason}")
-        prepare_toxiproxy(self._cache, self._progress)
-        if self.usual == "container":
-            with closing(Engine()) as engine:
-                for name in remove_abandoned_containers(engine):
-                    self._progress(f"removed the container {name}, which a dead run left")
-                Images(engine, self._cache, self._progress).router()
+            self.resources.progress(f"using {self._choice.reason}")
+        self._choice.runtime.prepare()
         self._prepared = True
 
-    def prepare_build(self, build: Build) -> None:
-        """Does ahead of time what the build's first host would have to wait for."""
-        if self.usual == "container" and build.platform in LINUX:
-            with closing(Engine()) as engine:
-                Images(engine, self._cache, self._progress).of_build(build)
+    def prepare_build(self, build: Build, name: str | None = None) -> None:
+        """For the runtime of that name, or the usual one, if this run's labs can use it."""
+        runtime = self._by_name.get((name or self.usual, build.platform))
+        if runtime and runtime.joins == self.usual:
+            runtime.prepare_build(build)
 
     def open_network(self) -> Network:
         self.prepare()
-        if self.usual == "container":
-            return ContainerNetwork(self._cache, self._progress)
-        return NamespaceNetwork(prepare_toxiproxy(self._cache, self._progress))
-
-    def add_host(self, network: Network, placement: Placement, build: Build) -> Host:
-        if placement.runtime != self.usual:
-            return self.machines.add_host(network, placement, build)
-        return network.add_host(placement, build)
-
-    def dialect(self, host: Host, build: Build) -> Dialect:
-        if build.platform in LINUX:
-            return PosixDialect(host, build)
-        return self.machines.windows_dialect(host, build)
+        return self._choice.runtime.open_network()

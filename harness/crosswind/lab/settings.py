@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from crosswind.builds.supply import Supply
 from crosswind.lab.runtimes import Runtimes
-from crosswind.model.placement import Placement, place
+from crosswind.model.placement import Placement
 from crosswind.model.platforms import Target
 from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology
@@ -26,8 +26,7 @@ class Settings:
                 self.runtimes.prepare_build(self.supply.get(name, platform))
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
-        placements = place(topology, target, self.runtimes.usual, self.supply.usual_platform)
-        return [self.runtimes.machines.settle(each) for each in placements]
+        return self.runtimes.place(topology, target, self.supply.usual_platform)
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user would have to supply for this host to run."""

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 PlatformName = Literal["linux-x86_64", "linux-i686", "windows-x86_64"]
-RuntimeName = Literal["namespace", "container", "vm", "ssh"]
+#: `runtimes/catalogue.py` has the names.
+RuntimeName = str
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class HostGroup(Table):
     #: Unset, the platform under test. "other" is a Linux platform that is not under test.
     platform: Literal[PlatformName, "other"] | None = None
     #: Unset, the run's own runtime.
-    runtime: Literal["vm", "ssh"] | None = None
+    runtime: str | None = None
     build: BuildName = "candidate"
     count: int = Field(default=1, ge=1, le=MAX_HOSTS)
     config: Config = {}

@@ -18,15 +18,13 @@ from crosswind.model.topology import Topology, load_topology
 from crosswind.model.versions import checked_range
 from crosswind.run.cases import Case
 from crosswind.run.options import Options, one_of
-
-_RUNTIMES = ("namespace", "container", "vm", "ssh")
-
+from crosswind.runtimes import catalogue
 
 PLAN = pytest.StashKey[Case]()
 
 
 def targets(test: pytest.Item, settings: Settings) -> list[Target]:
-    elsewhere = settings.runtimes.machines.targets() if test.get_closest_marker("vm") else []
+    elsewhere = settings.runtimes.guest_targets() if test.get_closest_marker("vm") else []
     return [*map(Target, PLATFORMS.values()), *elsewhere]
 
 
@@ -67,7 +65,7 @@ def make_plan(item: pytest.Function, choices: Options) -> Case:
     )
     if target.platform.name not in applies.get("platforms", PLATFORMS):
         return _blocked(plan, f"the test is not for {target.platform}", required=False)
-    if plan.runtime not in applies.get("runtimes", _RUNTIMES):
+    if plan.runtime not in applies.get("runtimes", catalogue.NAMES):
         return _blocked(plan, f"the test is not for the {plan.runtime} runtime", required=False)
     return _supplied(plan, choices.settings, choices.required_platforms)
 
@@ -137,7 +135,7 @@ def _applies(item: pytest.Item) -> dict[str, Any]:
     limits: dict[str, Any] = {}
     for marker in reversed(list(item.iter_markers("applies"))):
         limits.update(marker.kwargs)
-    for key, known in (("platforms", PLATFORMS), ("runtimes", _RUNTIMES)):
+    for key, known in (("platforms", PLATFORMS), ("runtimes", catalogue.NAMES)):
         if key in limits:
             given = limits[key] if isinstance(limits[key], list | tuple) else [limits[key]]
             limits[key] = [one_of(f"applies: {key}", str(each), known) for each in given]

@@ -26,6 +26,7 @@ from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
 from crosswind.run.shards import Shard, parse_shard
+from crosswind.runtimes.catalogue import LAB_NAMES
 from crosswind.system.cache import Cache
 
 #: Of chaos: a month.
@@ -54,7 +55,7 @@ def _sources(options: Namespace) -> Sources:
 def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     cache = cache or Cache()
     supply = Supply(_sources(options), cache, progress)
-    runtime = one_of("--runtime", options.runtime, ["namespace", "container"])
+    runtime = one_of("--runtime", options.runtime, LAB_NAMES)
     site = load_site(Path(options.site)) if options.site else NO_SITE
     return Settings(
         supply, Runtimes(runtime, cache, progress, site), load_site_config(options.config)

@@ -63,6 +63,8 @@ class Host(ABC):
     user: str | None
     service_user: str | None
     controls: Controls
+    #: How many times as long its daemons may take to start.
+    slowness = 1
 
     @abstractmethod
     def run(

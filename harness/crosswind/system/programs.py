@@ -1,12 +1,19 @@
-"""The programs that Crosswind needs on this machine, and how to run one that builds something."""
+"""Finds and runs programs on this machine. No other module starts a process here."""
 
 import os
 import shutil
 import subprocess
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from typing import IO, Any, NamedTuple
 
 from crosswind.model.errors import HarnessError, Unavailable
+
+#: What `start` returns, and the words that go with it.
+Running = subprocess.Popen[bytes]
+PIPE, STDOUT, DEVNULL = subprocess.PIPE, subprocess.STDOUT, subprocess.DEVNULL
+#: Raised at a deadline. From `run`, the program has been killed and `output` has what it printed.
+Late = subprocess.TimeoutExpired
 
 #: The Debian package of each program whose name is not the package's.
 PACKAGES = {
@@ -45,27 +52,71 @@ def require_root(purpose: str) -> None:
         raise Unavailable(f"{purpose} needs root; run this command with sudo")
 
 
+class Ended(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    @property
+    def complaint(self) -> str:
+        return one_line(self.stderr)
+
+
+def one_line(output: bytes) -> str:
+    """A program's words, fit for a message."""
+    return " ".join(output.decode(errors="replace").split())
+
+
+def start(argv: Sequence[str], *, env: Mapping[str, str] | None = None, **options: Any) -> Running:
+    """Leaves a program running. `env` is its whole environment, and `options` are Popen's.
+
+    A program that is named without a folder and is not installed raises `Unavailable`.
+    """
+    program = argv[0] if os.sep in argv[0] else require(argv[0])
+    options.setdefault("stdin", DEVNULL)
+    whole = environment() if env is None else env
+    return subprocess.Popen([program, *argv[1:]], env=whole, **options)
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    stdin: bytes | IO[bytes] | None = None,
+    deadline: float | None = None,
+    **options: Any,
+) -> Ended:
+    """As `start`, but waits for the end. It keeps the streams that `options` do not redirect."""
+    data, source = (stdin, PIPE) if isinstance(stdin, bytes) else (None, stdin or DEVNULL)
+    with start(argv, **{"stdin": source, "stdout": PIPE, "stderr": PIPE, **options}) as process:
+        try:
+            out, err = process.communicate(data, deadline)
+        except BaseException:
+            process.kill()
+            raise
+    return Ended(process.returncode, out or b"", err or b"")
+
+
 def run_to_completion(
     argv: Sequence[str],
     what: str,
     on_line: Callable[[str], None] = lambda line: None,
     env: Mapping[str, str] | None = None,
 ) -> None:
-    """The program dies with this process, so that it cannot write into a later attempt."""
+    """For a program that builds something and has to succeed. `env` adds to the environment.
+
+    The program dies with this process, so that it cannot write into a later attempt.
+    """
     tail: deque[str] = deque(maxlen=15)
-    with subprocess.Popen(
-        [require("setpriv"), "--pdeathsig", "KILL", *argv],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=environment(**(env or {})),
-        text=True,
-        errors="replace",
-    ) as process:
+    bound = ["setpriv", "--pdeathsig", "KILL", *argv]
+    with start(bound, stdout=PIPE, stderr=STDOUT, env=environment(**(env or {}))) as process:
         try:
             for line in process.stdout or ():
-                tail.append(line)
-                on_line(line.rstrip())
+                tail.append(line.decode(errors="replace"))
+                on_line(tail[-1].rstrip())
         except BaseException:
             process.kill()
             raise

@@ -12,7 +12,7 @@ import pytest
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
 from crosswind.model.site import Link
-from crosswind.runtimes.ssh import keeper, session
+from crosswind.runtimes.ssh import agent, session
 from crosswind.runtimes.ssh.attached import attach
 from crosswind.runtimes.ssh.transport import Interrupted
 from crosswind.system.cache import Cache
@@ -130,8 +130,8 @@ def test_a_machine_that_loses_touch_clears_up_by_itself(premises, join, monkeypa
         host.check("true")
 
 
-def test_the_keeper_has_no_syntax_newer_than_python_3_6():
-    assert ast.parse(inspect.getsource(keeper), feature_version=(3, 6)).body
+def test_the_agent_has_no_syntax_newer_than_python_3_6():
+    assert ast.parse(inspect.getsource(agent), feature_version=(3, 6)).body
 
 
 def test_an_unreachable_machine_is_an_error_at_once(premises, join):

@@ -2,10 +2,11 @@
 
 import pytest
 
-from crosswind.lab.machines import Machines
+from crosswind.lab.runtimes import Runtimes
 from crosswind.model.errors import UsageError
-from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
+from crosswind.model.platforms import LINUX_I686, LINUX_X86_64, Target
 from crosswind.model.site import NO_SITE, load_site
+from crosswind.model.topology import load_topology
 from crosswind.system.cache import Cache
 
 from ..runtimes.subjects import placement
@@ -99,7 +100,7 @@ def test_a_secret_in_the_file_is_refused_and_not_repeated(load, changes):
 
 def test_marked_tests_are_repeated_on_what_the_site_has(load):
     def targets(site):
-        return list(map(str, Machines(site, Cache(), print).targets()))
+        return list(map(str, Runtimes(None, Cache(), print, site).guest_targets()))
 
     assert targets(NO_SITE) == ["linux-i686-vm"]
     site = load(box() + table("images.a", DISK))
@@ -107,8 +108,17 @@ def test_marked_tests_are_repeated_on_what_the_site_has(load):
 
 
 def test_a_host_that_nothing_was_supplied_for_does_not_apply():
-    lacks = Machines(NO_SITE, Cache(), print).lacks
-    assert lacks(placement("a", "vm", LINUX_I686), "namespace") is None
+    def lacks(host, usual="namespace"):
+        return Runtimes(usual, Cache(), print).lacks(host)
+
+    assert lacks(placement("a", "vm", LINUX_I686)) is None
     assert "namespaces" in lacks(placement("a", "vm", LINUX_I686), "container")
-    assert "disk image" in lacks(placement("a", "vm", LINUX_X86_64), "namespace")
-    assert "machine" in lacks(placement("a", "ssh", LINUX_X86_64), "namespace")
+    assert "disk image" in lacks(placement("a", "vm", LINUX_X86_64))
+    assert "machine" in lacks(placement("a", "ssh", LINUX_X86_64))
+
+
+@pytest.mark.parametrize("name", ["vn", "container"])
+def test_a_topology_may_name_only_a_runtime_that_adds_hosts(name):
+    topology = load_topology("single", {"worker": {"runtime": name}})
+    with pytest.raises(UsageError, match=rf"hosts.worker.runtime: unknown value '{name}'; .*vm"):
+        Runtimes("namespace", Cache(), print).place(topology, Target(LINUX_I686), LINUX_I686)

@@ -9,13 +9,13 @@ import pytest
 
 from crosswind.builds.sources.parsing import parse_builds, parse_source
 from crosswind.builds.sources.windows import PROGRAMS, installer_of
-from crosswind.lab.machines import Machines
+from crosswind.lab.runtimes import Runtimes
 from crosswind.model.errors import UsageError
-from crosswind.model.platforms import WINDOWS_X86_64
+from crosswind.model.platforms import LINUX_X86_64, WINDOWS_X86_64, Target
 from crosswind.model.site import Site
+from crosswind.model.topology import load_topology
 from crosswind.system.cache import Cache
 
-from ..runtimes.subjects import placement
 from .packages import make_msi, make_zip, standin
 
 HOST_KEY = base64.b64encode(b"\0\0\0\x0bssh-ed25519").decode()
@@ -108,8 +108,10 @@ def test_a_windows_host_runs_in_the_image_when_the_site_has_no_machine(tmp_path)
     (tmp_path / "disk").touch()
     account = {"user": "a", "host_key": f"ssh-ed25519 {HOST_KEY}"}
     image = {"platform": WINDOWS_X86_64.name, "disk": tmp_path / "disk", **account}
-    machines = Machines(Site.model_validate({"schema": 1, "images": {"w": image}}), Cache(), print)
-    settled = machines.settle(placement("worker", "ssh", WINDOWS_X86_64))
-    assert (settled.runtime, machines.lacks(settled, "namespace")) == ("vm", None)
+    site = Site.model_validate({"schema": 1, "images": {"w": image}})
+    runtimes = Runtimes("namespace", Cache(), print, site)
+    placements = runtimes.place(load_topology("single"), Target(WINDOWS_X86_64), LINUX_X86_64)
+    settled = next(each for each in placements if each.subject)
+    assert (settled.runtime, runtimes.lacks(settled)) == ("vm", None)
     as_manager = dataclasses.replace(settled, roles=("manager",))
-    assert machines.lacks(as_manager, "namespace") == "a Windows host can only be an execute host"
+    assert runtimes.lacks(as_manager) == "a Windows host can only be an execute host"

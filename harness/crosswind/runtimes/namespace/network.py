@@ -1,4 +1,4 @@
-"""The namespace runtime: hosts and a router made of Linux namespaces, with no engine."""
+"""A router and its hosts, each in Linux namespaces of its own."""
 
 import ctypes
 import os
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crosswind.builds.build import Build
-from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.errors import HarnessError
 from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.platforms import LINUX_I686
 from crosswind.runtimes.host import Host
@@ -20,8 +20,6 @@ from crosswind.runtimes.namespace.limits import raise_file_limit
 from crosswind.runtimes.network import GATEWAY, StarNetwork
 from crosswind.runtimes.posix import PATH, PosixHost
 from crosswind.system import programs
-
-PROGRAMS = ("unshare", "nsenter", "setarch", "pivot_root", "ip", "nft", "dnsmasq")
 
 #: All namespaces share the kernel's ARP table of 1,024, which is not ours to enlarge. Permanent
 #: entries do not count against it, but they also make a dead host silent, not unreachable.
@@ -74,19 +72,6 @@ shift
 echo ready
 exec "$@"
 """
-
-
-def check_namespaces() -> None:
-    """Raises `Unavailable`, with the remedy, where this runtime cannot work."""
-    if sys.platform != "linux":
-        raise Unavailable("the namespace runtime needs Linux; use a Linux machine or VM")
-    programs.require_root("the namespace runtime")
-    for program in PROGRAMS:
-        programs.require(program)
-    try:
-        Enclosure("a trial namespace", ["mount", "uts", "ipc"], ["sh", "-c", "echo; cat"]).close()
-    except HarnessError as error:
-        raise Unavailable(f"{error}; inside a container, start it with --privileged") from None
 
 
 class NamespaceHost(PosixHost):

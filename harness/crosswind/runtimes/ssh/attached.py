@@ -19,7 +19,7 @@ from crosswind.runtimes.namespace.taps import plug_tap
 from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.ssh.host import SAY_PID, SshHost, as_root
 from crosswind.runtimes.ssh.link import plug_link
-from crosswind.runtimes.ssh.session import PATIENCE, KeeperSession, Leased
+from crosswind.runtimes.ssh.session import PATIENCE, AgentSession, Leased
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.system.cache import Cache, digest
 from crosswind.system.programs import require, run_to_completion
@@ -49,7 +49,7 @@ class AttachedHost(SshHost):
         with ExitStack() as undo:
             own = SshConnection(title, machine.address, machine)
             undo.callback(own.close)
-            self._session: KeeperSession | None = KeeperSession(own, order)
+            self._session: AgentSession | None = AgentSession(own, order)
             undo.pop_all()
 
     def join(self, network: NamespaceNetwork, cache: Cache, progress: Progress) -> None:

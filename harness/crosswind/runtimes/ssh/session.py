@@ -1,4 +1,4 @@
-"""Crosswind's end of the SSH session in which the keeper runs on an attached machine."""
+"""Crosswind's end of the SSH session in which the agent runs on an attached machine."""
 
 import contextlib
 import getpass
@@ -14,11 +14,11 @@ from typing import Any
 
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.runtimes.posix import PATH
-from crosswind.runtimes.ssh import keeper
+from crosswind.runtimes.ssh import agent
 from crosswind.runtimes.ssh.host import as_root
 from crosswind.runtimes.ssh.transport import SshConnection
 
-#: After this long without a sign of life, the keeper clears up and frees the machine.
+#: After this long without a sign of life, the agent clears up and frees the machine.
 PATIENCE = 90.0
 _DEADLINE = 120.0
 
@@ -33,7 +33,7 @@ def lease_holder() -> str:
     return f"{getpass.getuser()}@{socket.gethostname()} (pid {os.getpid()}) since {since}"
 
 
-class KeeperSession:
+class AgentSession:
     def __init__(self, ssh: SshConnection, order: Mapping[str, Any]) -> None:
         """Takes the lease. `ssh` is for this alone, so that no other work can drop it."""
         self._ssh = ssh
@@ -41,7 +41,7 @@ class KeeperSession:
         self._ended = threading.Event()
         whole = json.dumps({**order, "holder": lease_holder(), "patience": PATIENCE})
         # The program goes by the session, to keep it out of the machine's process list and logs.
-        source = inspect.getsource(keeper).encode()
+        source = inspect.getsource(agent).encode()
         loader = "exec(b''.join(iter(lambda: __import__('os').read(0, 1), b'\\0')))"
         argv = ["env", f"PATH={PATH}", "python3", "-I", "-c", loader, whole]
         self._channel = ssh.start(as_root(ssh.account.user, argv), what="taking the lease")
@@ -59,7 +59,7 @@ class KeeperSession:
 
     def _beat(self) -> None:
         while not self._ended.wait(PATIENCE / 9):
-            self._send(keeper.pack(keeper.BEAT))
+            self._send(agent.pack(agent.BEAT))
 
     def _take(self, count: int) -> bytes:
         data = b""
@@ -70,7 +70,7 @@ class KeeperSession:
         return data
 
     def _receive(self) -> tuple[bytes, bytes]:
-        kind, length = keeper.HEADER.unpack(self._take(keeper.HEADER.size))
+        kind, length = agent.HEADER.unpack(self._take(agent.HEADER.size))
         return kind, self._take(length)
 
     def hear(self) -> Any:
@@ -85,14 +85,14 @@ class KeeperSession:
                 raise HarnessError(f"{name}: the SSH connection dropped") from None
             needs = "it needs python3, and root or sudo without a password"
             raise HarnessError(f"{name}: {said}; {needs}") from None
-        if kind == keeper.FAILURE:
+        if kind == agent.FAILURE:
             raise HarnessError(f"{name}: {payload.decode(errors='replace')}")
-        if kind != keeper.WORD:
+        if kind != agent.WORD:
             raise HarnessError(f"{name}: the account's shell prints text at login; make it quiet")
         return json.loads(payload)
 
     def go_on(self) -> None:
-        self._send(keeper.pack(keeper.WORD))
+        self._send(agent.pack(agent.WORD))
 
     def carry(self, tap: int) -> None:
         """Joins the tap to the host's interface, and closes it when the session ends."""
@@ -104,7 +104,7 @@ class KeeperSession:
             with contextlib.suppress(OSError):
                 while not self._ended.is_set():
                     if waiting.poll(200):
-                        self._send(keeper.pack(keeper.FRAME, os.read(tap, 0xFFFF)))
+                        self._send(agent.pack(agent.FRAME, os.read(tap, 0xFFFF)))
 
         def inward() -> None:
             sender = threading.Thread(target=outward, daemon=True)
@@ -121,7 +121,7 @@ class KeeperSession:
         threading.Thread(target=inward, daemon=True).start()
 
     def close(self) -> bool:
-        """Waits for the keeper to clear up, and returns whether it confirmed that."""
+        """Waits for the agent to clear up, and returns whether it confirmed that."""
         self._ended.set()
         with contextlib.suppress(OSError, EOFError):
             self._channel.shutdown_write()

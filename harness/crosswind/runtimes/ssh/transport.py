@@ -17,7 +17,7 @@ import paramiko
 
 from crosswind.model.errors import HarnessError
 from crosswind.model.site import Account
-from crosswind.runtimes.ssh import trust as ssh_trust
+from crosswind.runtimes.ssh import trust
 
 CONNECT_DEADLINE = 30.0
 FILE_DEADLINE = 120.0
@@ -91,10 +91,10 @@ class SshConnection:
         place = f"{self._address} port {account.port}"
         client = paramiko.SSHClient()
         client.set_log_channel(_LOG.name)
-        label = ssh_trust.host_label(self._address, account.port)
-        for trusted in ssh_trust.trusted_keys(self.name, account, self._address):
+        label = trust.host_label(self._address, account.port)
+        for trusted in trust.trusted_keys(self.name, account, self._address):
             client.get_host_keys().add(label, trusted.get_name(), trusted)
-        key = ssh_trust.private_key(self.name, account.key) if account.key else None
+        key = trust.private_key(self.name, account.key) if account.key else None
         check = "check `address` and `port`, and that sshd is running"
         try:
             wire = self._dial(limit)
@@ -222,7 +222,7 @@ class SshConnection:
 
     def client_options(self, address: str = "", port: int = 0) -> list[str]:
         """Arguments that make OpenSSH's client log in as this connection does."""
-        keys = ssh_trust.trusted_keys(self.name, self.account, self._address)
+        keys = trust.trusted_keys(self.name, self.account, self._address)
         known = "".join(f"machine {key.get_name()} {key.get_base64()}\\n" for key in keys)
         options = {
             "KnownHostsCommand": f'/usr/bin/printf "{known}"',

@@ -59,6 +59,7 @@ class VmHost(SshHost):
         super().__init__(placement.name, machine.ssh)
         self.address = address
         self.machine = machine
+        self.slowness = machine.slowness
         self.controls = VmControls(self)
         self._platform = placement.platform
 

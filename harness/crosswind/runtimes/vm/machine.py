@@ -17,6 +17,9 @@ _LOGIN_SECONDS = 90
 class VirtualMachine:
     """Starts at once. `await_ssh` waits for the guest."""
 
+    #: For `Host.slowness`: the processor may be emulated.
+    slowness = 5
+
     def __init__(
         self,
         name: str,

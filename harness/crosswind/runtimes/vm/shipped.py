@@ -1,11 +1,11 @@
 """The shipped i686 guest, started from a snapshot of its memory taken just after boot."""
 
+import functools
 import os
 import shlex
 import subprocess
 import time
 from contextlib import closing
-from functools import cache as remembered
 from pathlib import Path
 
 from crosswind.builds.build import Progress
@@ -34,7 +34,7 @@ def _argv(guest: ShippedGuest, disks: BuildDisks, tap: int | None) -> list[str]:
     ]
 
 
-@remembered
+@functools.cache
 def _qemu_version() -> str:
     argv = [qemu.emulator(LINUX_I686), "-version"]
     return subprocess.run(argv, capture_output=True, text=True, check=False).stdout

@@ -43,6 +43,7 @@ def add_windows_vm(network: NamespaceNetwork, name: str, image: Image, cache: Ca
         machine.await_ssh()
         host = open_host(name, Agent(machine.ssh, program), image)
         host.disposable = True
+        host.slowness = machine.slowness
         host.make_folders(host.folder, host.home, host.scratch)
         link = LabLink(host, find_interface(host, qemu.LAB_MAC))
         host.controls = _VmControls(host, link, machine)

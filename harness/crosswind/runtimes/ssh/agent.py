@@ -1,4 +1,4 @@
-"""Runs as root on an attached Linux machine, for as long as one lab uses it.
+"""The agent: runs as root on an attached Linux machine, for as long as one lab uses it.
 
 It holds the lease, owns the host's namespaces and carries the tunnel. However its SSH session
 ends, it then removes what the lab put on the machine. It is sent as text, and has to run on the
@@ -89,7 +89,7 @@ def take_lease(holder: str) -> "str | None":
     return None
 
 
-class Stay:
+class Footprint:
     """All that one lab changes on the machine."""
 
     def __init__(self, order: Any) -> None:
@@ -184,14 +184,14 @@ def forward_frames(tap: int) -> None:
         return
 
 
-def serve(order: Any, stay: Stay) -> None:
+def serve(order: Any, footprint: Footprint) -> None:
     for program in NEEDS:
         if not shutil.which(program):
             raise Failure(program + " is not installed there; install it")
-    stay.make_room()
+    footprint.make_room()
     while receive(order["patience"])[0] != WORD:
         pass
-    pid = stay.start_host()
+    pid = footprint.start_host()
     if order["link"]:
         plug_into_link(order["link"], pid)
     tap = None if order["link"] else open_tunnel(pid)
@@ -216,15 +216,15 @@ def main() -> None:
     holder = take_lease(order["holder"])
     say(leased_to=holder)
     if holder is None:
-        stay = Stay(order)
+        footprint = Footprint(order)
         try:
-            serve(order, stay)
+            serve(order, footprint)
         except EOFError:
             pass
         except (Failure, OSError) as error:
             send(FAILURE, str(error).encode()[:2000])
         finally:
-            stay.leave()
+            footprint.leave()
 
 
 if __name__ == "__main__":

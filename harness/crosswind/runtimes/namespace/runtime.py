@@ -1,0 +1,35 @@
+"""The namespace runtime: hosts and a router made of Linux namespaces, with no engine."""
+
+import sys
+
+from crosswind.builds.toxiproxy import prepare_toxiproxy
+from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.runtimes.namespace.network import NamespaceNetwork
+from crosswind.runtimes.runtime import LabRuntime
+from crosswind.system import programs
+
+_PROGRAMS = ("unshare", "nsenter", "setarch", "pivot_root", "ip", "nft", "dnsmasq")
+
+
+class NamespaceRuntime(LabRuntime):
+    name = "namespace"
+
+    def check(self) -> str:
+        if sys.platform != "linux":
+            raise Unavailable("the namespace runtime needs Linux; use a Linux machine or VM")
+        programs.require_root("the namespace runtime")
+        for program in _PROGRAMS:
+            programs.require(program)
+        try:
+            trial = ["sh", "-c", "echo; cat"]
+            Enclosure("a trial namespace", ["mount", "uts", "ipc"], trial).close()
+        except HarnessError as error:
+            raise Unavailable(f"{error}; inside a container, start it with --privileged") from None
+        return ""
+
+    def prepare(self) -> None:
+        prepare_toxiproxy(self.resources.cache, self.resources.progress)
+
+    def open_network(self) -> NamespaceNetwork:
+        return NamespaceNetwork(prepare_toxiproxy(self.resources.cache, self.resources.progress))
