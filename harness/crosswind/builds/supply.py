@@ -1,9 +1,10 @@
 """The builds of one run, each prepared when it is first needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from crosswind.builds.build import Build, Progress
+from crosswind.builds.build import Build, Progress, Replacement
 from crosswind.builds.sources.parsing import Sources
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX, Platform
@@ -12,7 +13,15 @@ from crosswind.system.cache import Cache
 
 
 class Supply:
-    def __init__(self, sources: Sources, cache: Cache, progress: Progress) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        cache: Cache,
+        progress: Progress,
+        replacements: Sequence[Replacement] = (),
+    ) -> None:
+        """`replacements` are for the candidate."""
+        self.replacements = replacements
         self.sources = sources
         self.cache = cache
         self.progress = progress
@@ -34,10 +43,14 @@ class Supply:
             raise self._failures[key].with_traceback(None)
         if key not in self._ready:
             try:
-                self._ready[key] = self.sources[key].prepare(platform, self.cache, self.progress)
+                build = self.sources[key].prepare(platform, self.cache, self.progress)
             except HarnessError as error:
                 self._failures[key] = error
                 raise
+            if name == "candidate":
+                fitting = tuple(each for each in self.replacements if each.platform == platform)
+                build = replace(build, replacements=fitting)
+            self._ready[key] = build
         return self._ready[key]
 
     def prepare(self, names: Iterable[str]) -> None:

@@ -45,6 +45,7 @@ def main(options: Namespace) -> int:
         if lack := settings.lacks(each):
             fix = "supply it with --build or --site"
             raise UsageError(f"{options.topology}: hosts.{each.group}: {lack}; {fix}")
+    settings.try_replacements()
     with Lab(topology, placements, settings) as lab:
         lab.build()
         lab.start()

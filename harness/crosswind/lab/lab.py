@@ -16,6 +16,7 @@ from crosswind.fabric.commands import Commands, command_numbers
 from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
 from crosswind.lab import moving, readiness
+from crosswind.lab.replacing import lay_replacements
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
 from crosswind.model.errors import HarnessError, NotApplicable, Unhealthy
@@ -107,6 +108,7 @@ class Lab:
         build = self.settings.supply.get(placement.build, placement.platform)
         host = self.settings.runtimes.of(placement).add_host(self._network, placement, build)
         self._closers.append(host.close)
+        lay_replacements(host, build)
         return dialect_for(host, build, self.settings.supply.cache)
 
     def _prepare(self, node: Node) -> None:

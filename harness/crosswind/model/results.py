@@ -31,6 +31,8 @@ class BuildRecord(Record):
     version: str
     sha256: str
     source: str = ""
+    #: The sha256 of each file that `--replace` gave, by name. The build's own covers them too.
+    replaced: dict[str, str] = {}
 
 
 class FaultRecord(Record):

@@ -91,7 +91,7 @@ def _configure(config: pytest.Config) -> None:
     else:
         recorder = Recorder(choices, scope, planner, out, strict_known=options.strict_known)
         asked = options.crosswind_run or options.profile or options.build or options.out
-        asked = asked or options.baseline or options.config
+        asked = asked or options.baseline or options.config or options.replace
         recorder.options = lab_arguments(options)
         recorder.expected = bool(asked or not scope.selection)
         if asked and not options.collectonly:

@@ -22,6 +22,13 @@ def add_lab_options(add: Add) -> None:
         help="the system to install your own Linux builds on; default the one each was built for",
     )
     add(
+        "--replace",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a rebuilt program or library, laid over the candidate's file of that name",
+    )
+    add(
         "--config",
         action="append",
         default=[],

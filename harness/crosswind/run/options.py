@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crosswind.builds.replacements import read_replacements
 from crosswind.builds.sources.parsing import (
     Sources,
     baseline_sources,
@@ -54,7 +55,10 @@ def _sources(options: Namespace) -> Sources:
 
 def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     cache = cache or Cache()
-    supply = Supply(_sources(options), cache, progress)
+    sources = _sources(options)
+    files = [] if getattr(options, "crosswind_as_baseline", False) else options.replace
+    replacements = read_replacements(files, [p for name, p in sources if name == "candidate"])
+    supply = Supply(sources, cache, progress, replacements)
     runtime = one_of("--runtime", options.runtime, LAB_NAMES)
     site = load_site(Path(options.site)) if options.site else NO_SITE
     return Settings(

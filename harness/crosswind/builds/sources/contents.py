@@ -2,15 +2,15 @@
 
 import contextlib
 import re
-import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
 from crosswind.builds.sources.archives import Archive
+from crosswind.builds.sources.elf import elf_platform
 from crosswind.model.errors import UsageError
-from crosswind.model.platforms import LINUX_I686, LINUX_X86_64, Platform
+from crosswind.model.platforms import Platform
 
 #: Without any of these no pool can run a job.
 PROGRAMS = (
@@ -19,9 +19,6 @@ PROGRAMS = (
     *("condor_version", "condor_config_val", "condor_status", "condor_submit", "condor_q"),
 )
 
-#: By the ELF header's class and machine.
-_PLATFORMS = {(2, 62): LINUX_X86_64, (1, 3): LINUX_I686}
-_FOREIGN = {20: "ppc", 21: "ppc64", 22: "s390x", 40: "arm", 62: "x32", 183: "aarch64", 243: "riscv"}
 _STAMP = re.compile(rb"\$CondorPlatform: ([!-#%-~]{1,80}) \$")
 
 
@@ -39,17 +36,11 @@ class Contents:
         return self.programs["condor_master"].parent.parent
 
 
-def foreign_architecture(label: str, architecture: str) -> UsageError:
-    return UsageError(
-        f"{label}: built for {architecture}, a foreign architecture; give an x86_64 or i686 build"
-    )
-
-
 def platform_of(archive: Archive) -> Platform:
     """Reads no further than the first of HTCondor's binaries."""
     with contextlib.closing(archive.files()) as files:
         for path, content in files:
-            if content and _is_core(path) and (platform := _elf_platform(archive, content)):
+            if content and _is_core(path) and (platform := elf_platform(archive.label, content)):
                 return platform
     raise _not_htcondor(archive.label)
 
@@ -63,7 +54,7 @@ def survey(label: str, archives: Iterable[Archive]) -> Contents:
         for path, content in archive.files():
             if path.name in found and {"bin", "sbin", "libexec"} & set(path.parts[-3:]):
                 found[path.name].append(path)
-            if content and _is_core(path) and (platform := _elf_platform(archive, content)):
+            if content and _is_core(path) and (platform := elf_platform(archive.label, content)):
                 platforms.add(platform)
                 stamp = stamp or _find_stamp(content)
     if not platforms:
@@ -86,16 +77,6 @@ def _not_htcondor(label: str) -> UsageError:
         f"{label}: not HTCondor for Linux: it has no condor_master binary; "
         "give a built release, not source code or another package"
     )
-
-
-def _elf_platform(archive: Archive, content: IO[bytes]) -> Platform | None:
-    header = content.read(20)
-    if len(header) < 20 or not header.startswith(b"\x7fELF"):
-        return None
-    (machine,) = struct.unpack_from(">H" if header[5] == 2 else "<H", header, 18)
-    if platform := _PLATFORMS.get((header[4], machine)):
-        return platform
-    raise foreign_architecture(archive.label, _FOREIGN.get(machine, f"ELF machine {machine}"))
 
 
 def _find_stamp(content: IO[bytes]) -> str:

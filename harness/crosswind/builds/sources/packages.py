@@ -14,7 +14,8 @@ from crosswind.builds.install import systems
 from crosswind.builds.install.own import Installed, OwnBuild
 from crosswind.builds.install.sandbox import run_inside
 from crosswind.builds.sources.archives import Archive
-from crosswind.builds.sources.contents import Contents, foreign_architecture
+from crosswind.builds.sources.contents import Contents
+from crosswind.builds.sources.elf import foreign_architecture
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX, Platform
 from crosswind.system import programs

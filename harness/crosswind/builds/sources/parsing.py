@@ -4,7 +4,6 @@ import os
 import re
 import typing
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from crosswind.builds.build import Source
 from crosswind.builds.install.systems import parse_base
@@ -12,6 +11,7 @@ from crosswind.builds.sources import image as image_source
 from crosswind.builds.sources.artefacts import linux_source
 from crosswind.builds.sources.debian import SUITES, DebianSource
 from crosswind.builds.sources.packages import PackageSource
+from crosswind.builds.sources.paths import typed_path
 from crosswind.builds.sources.releases import ReleaseSource
 from crosswind.builds.sources.windows import windows_source
 from crosswind.model.errors import UsageError
@@ -32,8 +32,7 @@ def parse_source(text: str, base: str | None = None) -> Source:
         return DEBIAN[text]
     if text.startswith(image_source.PREFIX):
         return image_source.ImageSource(text.removeprefix(image_source.PREFIX))
-    # No shell expands the tilde in `--build=~/condor.deb`.
-    path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises on an unknown user
+    path = typed_path("--build", text)
     if text and os.path.lexists(path):
         return windows_source(text, path) or linux_source(text, path, base)
     if text.startswith(("http://", "https://")):

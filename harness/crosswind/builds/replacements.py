@@ -1,0 +1,54 @@
+"""Reads `--replace FILE`: a rebuilt program or library, to stand in for the candidate's."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from crosswind.builds.build import Replacement
+from crosswind.builds.sources.elf import elf_platform
+from crosswind.builds.sources.paths import typed_path
+from crosswind.model.errors import UsageError
+from crosswind.model.platforms import Platform
+
+#: Every host keeps its copy in memory.
+MAX_MIB = 1024
+
+
+def read_replacements(options: Sequence[str], platforms: Collection[Platform]) -> list[Replacement]:
+    """`platforms` are the candidate's."""
+    found: dict[tuple[str, Platform], Replacement] = {}
+    for text in options:
+        new = _read(text)
+        if new.platform not in platforms:
+            raise UsageError(
+                f"--replace {text}: built for {new.platform}, but the candidate is for "
+                f"{' and '.join(map(str, platforms))}; rebuild it, or give another --build"
+            )
+        if (first := found.setdefault((new.name, new.platform), new)).sha256 != new.sha256:
+            raise UsageError(
+                f"--replace: both {first.source} and {text} are {new.name} for {new.platform}; "
+                "give one"
+            )
+    return sorted(found.values(), key=lambda each: each.name)
+
+
+def _read(text: str) -> Replacement:
+    label, path = f"--replace {text}", typed_path("--replace", text)
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise UsageError(f"{label}: a folder, a pipe or a device; give one program or library")
+        if size > MAX_MIB << 20:
+            raise UsageError(f"{label}: over {MAX_MIB} MiB; remove its debug symbols with strip")
+        return _identified(label, text, path)
+    except OSError as error:
+        raise UsageError(f"{label}: {error.strerror}; check the path") from None
+
+
+def _identified(label: str, text: str, path: Path) -> Replacement:
+    with path.open("rb") as stream:
+        if not (platform := elf_platform(label, stream)):
+            raise UsageError(f"{label}: not a Linux program or library; give a compiled one")
+        stream.seek(0)
+        content = stream.read()
+    return Replacement(path.name, platform, text, hashlib.sha256(content).hexdigest(), content)
