@@ -5,7 +5,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from crosswind.builds.sources.debian import KEYRING
+from crosswind.builds.install.bootstrap import KEYRING
 from crosswind.runtimes.host import Host
 from crosswind.system.cache import Cache, file_digest
 

@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 from crosswind.builds.build import Replacement
-from crosswind.builds.sources.elf import elf_platform
-from crosswind.builds.sources.paths import typed_path
+from crosswind.builds.formats.elf import elf_platform
+from crosswind.builds.formats.paths import first_block, typed_path
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import Platform
 
 #: Every host keeps its copy in memory.
-MAX_MIB = 1024
+MAX_GIB = 1
 
 
 def read_replacements(options: Sequence[str], platforms: Collection[Platform]) -> list[Replacement]:
@@ -34,21 +33,7 @@ def read_replacements(options: Sequence[str], platforms: Collection[Platform]) -
 
 def _read(text: str) -> Replacement:
     label, path = f"--replace {text}", typed_path("--replace", text)
-    try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise UsageError(f"{label}: a folder, a pipe or a device; give one program or library")
-        if size > MAX_MIB << 20:
-            raise UsageError(f"{label}: over {MAX_MIB} MiB; remove its debug symbols with strip")
-        return _identified(label, text, path)
-    except OSError as error:
-        raise UsageError(f"{label}: {error.strerror}; check the path") from None
-
-
-def _identified(label: str, text: str, path: Path) -> Replacement:
-    with path.open("rb") as stream:
-        if not (platform := elf_platform(label, stream)):
-            raise UsageError(f"{label}: not a Linux program or library; give a compiled one")
-        stream.seek(0)
-        content = stream.read()
+    if not (platform := elf_platform(label, first_block(label, path, MAX_GIB))):
+        raise UsageError(f"{label}: not a Linux program or library; give a compiled one")
+    content = path.read_bytes()
     return Replacement(path.name, platform, text, hashlib.sha256(content).hexdigest(), content)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from crosswind.builds import toxiproxy
-from crosswind.builds.sources import debian
+from crosswind.builds.install import bootstrap
 from crosswind.doctor.machines import examine_image, examine_machine, examine_qemu
 from crosswind.doctor.site import windows_checks
 from crosswind.lab.settings import Settings
@@ -42,7 +42,7 @@ class Finding:
 
 def _debian() -> str | None:
     try:
-        debian.check_tools()
+        bootstrap.check_tools()
     except Unavailable as lack:
         try:
             return f"in a container on {check_containers()}, because {lack}"

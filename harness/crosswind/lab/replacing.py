@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from crosswind.builds.build import Build, Replacement
-from crosswind.builds.sources.contents import PROGRAMS
+from crosswind.builds.formats.contents import PROGRAMS
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
 from crosswind.runtimes.host import Completed, Host

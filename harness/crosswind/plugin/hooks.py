@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from crosswind.builds.sources.parsing import DEBIAN
+from crosswind.builds.sources.debian import DEBIAN
 from crosswind.lab.lab import Lab
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from crosswind.builds.install import in_container as image_builder
+from crosswind.builds.install.bootstrap import bootstrap
 from crosswind.builds.install.images import Images
-from crosswind.builds.sources.debian import bootstrap
 from crosswind.builds.toxiproxy import prepare_toxiproxy
 from crosswind.model.platforms import LINUX_X86_64
 from crosswind.model.results import load_run

@@ -5,7 +5,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-from crosswind.builds.sources import debian
+from crosswind.builds.install.bootstrap import bootstrap
 from crosswind.model.platforms import LINUX_X86_64
 from crosswind.model.site import Image
 from crosswind.system.cache import Cache, file_digest
@@ -31,7 +31,7 @@ def _make(folder: Path) -> dict[str, str]:
         subprocess.run([require(program), *map(str, arguments)], check=True)
 
     root, raw = folder / "root", folder / "raw"
-    debian.bootstrap("bookworm", LINUX_X86_64, root, [f"--include={_PACKAGES}"], print)
+    bootstrap("bookworm", LINUX_X86_64, root, [f"--include={_PACKAGES}"], print)
     run("chroot", root, "sh", "-ec", _SET_UP)
     (root / "home/operator1/.ssh").mkdir()
     (root / "home/operator1/.ssh/authorized_keys").write_text(make_key(folder / "key"))

@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from crosswind.builds.sources.contents import PROGRAMS
+from crosswind.builds.formats.contents import PROGRAMS
 from crosswind.builds.sources.debian import DebianSource
 from crosswind.model.platforms import LINUX_X86_64
 from crosswind.system.cache import Cache
@@ -21,6 +21,13 @@ def elf(machine=X86_64, stamp="X86_64-Debian_13"):
 
 def tiny_files(top="condor-25.0.1/usr", **binary):
     return {f"{top}/sbin/{name}": elf(**binary) for name in PROGRAMS}
+
+
+def tiny_release_dir(folder):
+    (folder / "sbin").mkdir(parents=True)
+    for name, content in tiny_files(".").items():
+        (folder / name).write_bytes(content)
+    return folder
 
 
 def entry(name, kind=tarfile.REGTYPE, target=""):

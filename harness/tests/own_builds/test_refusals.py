@@ -1,9 +1,11 @@
 """Builds that are refused from their content alone, before anything is installed or run."""
 
 import gzip
+import os
 import re
 import subprocess
 import tarfile
+import zipfile
 
 import pytest
 
@@ -13,7 +15,7 @@ from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64
 from crosswind.system.cache import Cache
 
-from .making import AARCH64, I686, elf, entry, tiny_deb, tiny_files, tiny_tarball
+from .making import AARCH64, I686, elf, entry, tiny_deb, tiny_files, tiny_release_dir, tiny_tarball
 
 
 @pytest.fixture
@@ -152,6 +154,50 @@ def test_size_past_the_limit_is_refused_from_the_header_alone(tmp_path, refusal)
     huge.size = 17 << 30
     (tmp_path / "c.tgz").write_bytes(gzip.compress(huge.tobuf() + bytes(20480)))
     assert "past the limit of 16 GiB" in refusal(tmp_path / "c.tgz")
+
+
+def test_names_that_are_not_utf8(tmp_path, refusal):
+    name, cause = "caf\udce9", r"caf\\xe9.* is not UTF-8"
+    assert re.search(cause, refusal(tiny_tarball(tmp_path / "c.tgz", tiny_files(name))))
+    assert re.search(cause, refusal(tiny_deb(tmp_path / "a", files=tiny_files(name))))
+    tiny_deb(tmp_path / "b").rename(tmp_path / f"b/{name}.deb")
+    assert re.search(cause, refusal(tmp_path / "b"))
+    (tiny_release_dir(tmp_path / "release") / name).touch()
+    assert re.search(cause, refusal(tmp_path / "release"))
+    with pytest.raises(UsageError, match=cause):
+        parse_source(str(tiny_release_dir(tmp_path / name)))
+
+
+def test_zip_with_a_name_that_is_not_utf8(tmp_path, refusal):
+    with zipfile.ZipFile(path := tmp_path / "c.zip", "w") as archive:
+        archive.writestr("café", b"")
+    path.write_bytes(path.read_bytes().replace("é".encode(), b"\xe9\xe9"))
+    assert "not UTF-8" in refusal(path)
+
+
+def test_input_with_no_end(tmp_path, refusal):
+    assert "a pipe or a device" in refusal("/dev/zero")
+    (tmp_path / "debs").mkdir()
+    os.mkfifo(tmp_path / "debs/condor.deb")
+    assert "a pipe or a device" in refusal(tmp_path / "debs")
+    os.truncate(tiny_tarball(tmp_path / "c.tar", tiny_files(), mode="w"), 1 << 40)
+    assert "past the limit of 16 GiB" in refusal(tmp_path / "c.tar")
+    (core := tiny_release_dir(tmp_path / "release") / "var").touch()
+    os.truncate(core, 1 << 40)
+    assert "past the limit of 16 GiB" in refusal(tmp_path / "release")
+
+
+@pytest.mark.parametrize("endless", ["padding", "name", "headers"])
+def test_tarball_that_goes_on_and_on(tmp_path, refusal, endless):
+    long_name = entry("././@LongLink", tarfile.GNUTYPE_LONGNAME)
+    long_name.size = 1 << 40 if endless == "name" else 0
+    start = {
+        "padding": tiny_tarball(tmp_path / "whole", tiny_files(), mode="w").read_bytes(),
+        "name": long_name.tobuf(tarfile.GNU_FORMAT),
+        "headers": long_name.tobuf(tarfile.GNU_FORMAT) * 5000,
+    }[endless]
+    (tmp_path / "c.tgz").write_bytes(gzip.compress(start) + gzip.compress(bytes(1 << 20)) * 2000)
+    assert re.search("goes on far beyond|recursion", refusal(tmp_path / "c.tgz"))
 
 
 def test_folders_that_hold_no_build(tmp_path, refusal):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from crosswind.builds.replacements import MAX_MIB, read_replacements
+from crosswind.builds.replacements import MAX_GIB, read_replacements
 from crosswind.builds.sources.parsing import parse_builds
 from crosswind.builds.supply import Supply
 from crosswind.lab.runtimes import Runtimes
@@ -58,8 +58,8 @@ def test_file_for_no_host_of_the_candidate_is_refused(tmp_path, content, cause):
 def test_what_is_no_ordinary_file_is_refused_unread(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with (tmp_path / "huge").open("wb") as sparse:
-        sparse.truncate((MAX_MIB << 20) + 1)
-    causes = {"pipe": "a pipe", ".": "a folder", "absent": "No such file", "huge": "over 1024 MiB"}
+        sparse.truncate((MAX_GIB << 30) + 1)
+    causes = {"pipe": "a pipe", ".": "a folder", "absent": "No such file", "huge": "limit of 1 GiB"}
     for name, cause in (causes | {"caf\udce9": r"caf\\xe9 is not UTF-8"}).items():
         with pytest.raises(UsageError, match=cause):
             read_replacements([str(tmp_path / name)], LINUX)

@@ -5,8 +5,8 @@ import uuid
 import zipfile
 from pathlib import Path
 
+from crosswind.builds.install.windows import PROGRAMS
 from crosswind.builds.mingw import compile_for_windows
-from crosswind.builds.sources.windows import PROGRAMS
 from crosswind.system.cache import Cache
 from crosswind.system.programs import require
 

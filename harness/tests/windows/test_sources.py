@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
+from crosswind.builds.install.windows import PROGRAMS, installer_of
 from crosswind.builds.sources.parsing import parse_builds, parse_source
-from crosswind.builds.sources.windows import PROGRAMS, installer_of
 from crosswind.lab.runtimes import Runtimes
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_X86_64, WINDOWS_X86_64, Target

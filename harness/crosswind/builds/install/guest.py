@@ -1,4 +1,4 @@
-"""What a VM is made of: the shipped i686 guest, and a build's root as a disk.
+"""The shipped i686 guest.
 
 The guest is a kernel and an initramfs with an SSH server, and holds nothing of any build. So
 one guest, and one snapshot of it, serve every build, and a build need not bring an sshd.
@@ -9,17 +9,13 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosswind.builds.build import Build, Progress
-from crosswind.builds.sources import debian
+from crosswind.builds.build import Progress
+from crosswind.builds.install.bootstrap import bootstrap
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686
 from crosswind.model.site import Account
 from crosswind.system import programs
 from crosswind.system.cache import Cache, digest, file_digest
-
-ROOT_LABEL, HOME_LABEL = "crosswind-root", "crosswind-home"
-#: A snapshot remembers the size of each disk, so every build gets the same. The files are sparse.
-_DISK_SIZES = {ROOT_LABEL: "8G", HOME_LABEL: "256M"}
 
 #: The last Debian release with a 32-bit kernel.
 _SUITE = "bookworm"
@@ -57,17 +53,10 @@ class ShippedGuest:
     account: Account
 
 
-@dataclass(frozen=True)
-class BuildDisks:
-    root: Path
-    #: Empty. It holds HTCondor's logs and spool, and can be filled without harm to the root.
-    home: Path
-
-
 def prepare_guest(cache: Cache, progress: Progress) -> ShippedGuest:
     def make(folder: Path) -> dict[str, str]:
         packages, tree = folder / "packages", folder / "tree"
-        debian.bootstrap(_SUITE, LINUX_I686, packages, _OPTIONS, progress)
+        bootstrap(_SUITE, LINUX_I686, packages, _OPTIONS, progress)
         shutil.copy(_find(packages, "boot/vmlinuz-*"), folder / "kernel")
         _gather(packages, tree)
         host_key = _make_keys(tree, folder / "key")
@@ -130,27 +119,3 @@ def _make_keys(tree: Path, private: Path) -> str:
         path.touch(mode=0o600)
         path.write_bytes(content)
     return host.public_key().public_bytes(*public).decode()
-
-
-def prepare_disks(build: Build, cache: Cache, progress: Progress) -> BuildDisks:
-    def make(folder: Path) -> dict[str, str]:
-        progress(f"{build.source} {build.platform}: making a VM's disk")
-        for label, content in ((ROOT_LABEL, ["-d", str(build.root)]), (HOME_LABEL, [])):
-            # Newer features than these would keep an older guest from mounting the disk.
-            features = "none,has_journal,extent,dir_index,filetype,sparse_super,large_file,ext_attr"
-            mke2fs = [programs.require("mke2fs", "e2fsprogs"), "-q", "-t", "ext4", "-O", features]
-            layout = ["-m", "0", "-b", "4096", "-L", label, *content]
-            programs.run_to_completion(
-                [*mke2fs, *layout, str(folder / label), _DISK_SIZES[label]], "making a VM's disk"
-            )
-        return {"root": str(build.root)}
-
-    entry = cache.get(
-        f"disks-{digest(str(build.root), *_DISK_SIZES.values())[:16]}",
-        make,
-        needs=list(_DISK_SIZES),
-        on_wait=lambda: progress(
-            f"{build.source} {build.platform}: another process makes its disk"
-        ),
-    )
-    return BuildDisks(entry.folder / ROOT_LABEL, entry.folder / HOME_LABEL)

@@ -1,8 +1,6 @@
 """Images made from the cache's roots. Each is named by its content, so it is imported once."""
 
-import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 import filelock
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.sources.debian import bootstrap
+from crosswind.builds.install.bootstrap import bootstrap
 from crosswind.builds.toxiproxy import prepare_toxiproxy
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_X86_64
@@ -67,7 +65,7 @@ class Images:
 
     def _import(self, repository: str, tag: str, root: Path, extras: Sequence[Path]) -> None:
         owners = ["--owner=0", "--group=0"] if _built_without_root(root) else []
-        argv = [programs.require("tar"), "--create", "--numeric-owner", *owners]
+        argv = ["tar", "--create", "--numeric-owner", *owners]
         argv += ["--exclude=./dev/*", "-C", str(root), "."]
         for extra in extras:
             real = extra.resolve()
@@ -75,9 +73,8 @@ class Images:
             argv += [rename, "-C", str(real.parent), real.name]
         # A whole archive first: an engine would accept one that was cut short, and keep it.
         with tempfile.TemporaryFile(dir=self._cache.folder) as archive:
-            done = subprocess.run(argv, stdout=archive, stderr=subprocess.PIPE, check=False)
-            if done.returncode != 0:
-                raise HarnessError(f"packing {root} failed: {os.fsdecode(done.stderr).strip()}")
+            if (done := programs.run(argv, stdout=archive)).status != 0:
+                raise HarnessError(f"packing {root} failed: {done.complaint}")
             archive.seek(0)
             api = self._engine.client.api
             with engine_errors(f"importing {repository}"):

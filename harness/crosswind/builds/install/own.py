@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from crosswind.builds.build import Build, Progress
+from crosswind.builds.formats.archives import Archive
+from crosswind.builds.formats.contents import Contents, survey
 from crosswind.builds.install import systems
 from crosswind.builds.install.sandbox import check_inside, run_inside
-from crosswind.builds.sources.archives import Archive
-from crosswind.builds.sources.contents import Contents, survey
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import Platform
 from crosswind.system import rootless

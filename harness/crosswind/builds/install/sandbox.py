@@ -4,7 +4,6 @@ The script has no network, sees no process and no file but the root's, and canno
 device or change a kernel setting. Whatever it starts ends with it.
 """
 
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -15,6 +14,11 @@ from crosswind.system.rootless import as_root
 
 DEADLINE = 600
 
+_ENV = {
+    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "LC_ALL": "C",
+    "DEBIAN_FRONTEND": "noninteractive",
+}
 _CAPABILITIES = "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setfcap"
 _ENTER = f"""
 set -e
@@ -40,28 +44,17 @@ class Ran:
 def run_inside(root: Path, script: str, *arguments: str, stdin: IO[bytes] | None = None) -> Ran:
     namespaces = ("--mount", "--pid", "--net", "--ipc", "--uts", "--fork", "--kill-child")
     argv = [
-        *(programs.require("setpriv"), "--pdeathsig", "KILL", *as_root(root, namespaces)),
+        *("setpriv", "--pdeathsig", "KILL", *as_root(root, namespaces)),
         *("sh", "-c", _ENTER, "enter", str(root), script, "script", *arguments),
     ]
     try:
-        done = subprocess.run(
-            argv,
-            stdin=stdin or subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={
-                "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                "LC_ALL": "C",
-                "DEBIAN_FRONTEND": "noninteractive",
-            },
-            umask=0o022,
-            timeout=DEADLINE,
-            check=False,
+        done = programs.run(
+            argv, stdin=stdin, deadline=DEADLINE, stderr=programs.STDOUT, env=_ENV, umask=0o022
         )
-    except subprocess.TimeoutExpired as late:
+    except programs.Late as late:
         said = (late.output or b"").decode(errors="replace")
         return Ran(False, f"{said}\nstill running after {DEADLINE} s")
-    return Ran(done.returncode == 0, done.stdout.decode(errors="replace"))
+    return Ran(done.status == 0, done.text)
 
 
 def check_inside(root: Path, what: str, script: str, *arguments: str) -> None:

@@ -1,14 +1,11 @@
-"""The Debian system under a user's own build: which one it needs, and a copy to install into."""
+"""The Debian systems that builds run on: with Debian's HTCondor, or bare for a user's own."""
 
 import re
-import shutil
-import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 
-from crosswind.builds.build import Progress
+from crosswind.builds.build import Build, Progress
+from crosswind.builds.install.bootstrap import OPTIONS, bootstrap
 from crosswind.builds.install.sandbox import check_inside
-from crosswind.builds.sources import debian
 from crosswind.model.errors import HarnessError, UsageError
 from crosswind.model.files import suggest
 from crosswind.model.platforms import Platform
@@ -17,10 +14,17 @@ from crosswind.system.cache import Cache, digest, file_digest
 
 #: By the number in a `$CondorPlatform$`. Debian's testing suite has none.
 RELEASES = {"12": "bookworm", "13": "trixie", "14": "forky", "": "forky"}
+SUITES_WITH_HTCONDOR = ("trixie", "forky")
 USE_AN_IMAGE = (
     "install it in a container image and give --build image:NAME (see docs/containers.md)"
 )
 
+#: What Crosswind itself runs on a host, beyond Debian's essential set.
+_HOST_PACKAGES = ("procps", "iproute2")
+_KEEP_PACKAGE = (
+    "--skip=essential/unlink",
+    '--customize-hook=cp "$1"/var/cache/apt/archives/condor_*.deb "$1"/../condor.deb',
+)
 #: Debian 12 has no condor package whose dependencies would bring these.
 _BOOKWORM_PACKAGES = (
     *("adduser", "python3", "perl", "libcurl4", "libdbus-1-3", "libexpat1", "libgomp1"),
@@ -48,14 +52,39 @@ def suite_for(label: str, stamp: str) -> str:
     raise UsageError(f"{label}: built for {stamp}, not for Debian 12, 13 or 14; {USE_AN_IMAGE}")
 
 
-def system_root(suite: str, platform: Platform, cache: Cache, progress: Progress) -> Path:
-    """A cached root with the libraries that HTCondor usually needs."""
-    if suite in debian.SUITES:
-        return debian.DebianSource(suite).prepare(platform, cache, progress).root
-    include = f"--include={','.join((*_BOOKWORM_PACKAGES, *debian.HOST_PACKAGES))}"
+def with_debians_htcondor(
+    suite: str, platform: Platform, cache: Cache, progress: Progress
+) -> Build:
+    label = f"debian:{suite}"
+    options = [f"--include={','.join(('condor', *_HOST_PACKAGES))}", *_KEEP_PACKAGE]
 
     def make(folder: Path) -> dict[str, str]:
-        debian.bootstrap(suite, platform, folder / "root", [include], progress)
+        bootstrap(suite, platform, folder / "root", options, progress)
+        status = folder / "root/var/lib/dpkg/status"
+        return {
+            "version": _condor_version(status.read_text(encoding="utf-8")),
+            "sha256": file_digest(folder / "condor.deb"),
+            "packages": file_digest(status),
+        }
+
+    entry = cache.get(
+        f"debian-{suite}-{platform.debian_arch}-{digest(*OPTIONS, *options)[:8]}",
+        make,
+        needs=["root/usr/sbin/condor_master", "root/usr/bin/bash"],
+        on_wait=lambda: progress(f"{label} {platform.debian_arch}: another process builds it"),
+    )
+    version, sha256 = entry.facts["version"], entry.facts["sha256"]
+    return Build(label, platform, version, sha256, entry.folder / "root")
+
+
+def system_root(suite: str, platform: Platform, cache: Cache, progress: Progress) -> Path:
+    """A cached root with the libraries that HTCondor usually needs."""
+    if suite in SUITES_WITH_HTCONDOR:
+        return with_debians_htcondor(suite, platform, cache, progress).root
+    include = f"--include={','.join((*_BOOKWORM_PACKAGES, *_HOST_PACKAGES))}"
+
+    def make(folder: Path) -> dict[str, str]:
+        bootstrap(suite, platform, folder / "root", [include], progress)
         return {"packages": file_digest(folder / "root/var/lib/dpkg/status")}
 
     recipe = f"system-{suite}-{platform.debian_arch}-{digest(include)[:8]}"
@@ -64,58 +93,13 @@ def system_root(suite: str, platform: Platform, cache: Cache, progress: Progress
 
 def copy_without_htcondor(system: Path, root: Path) -> None:
     """With Debian's HTCondor gone, nothing of it can stand in for a part that the build lacks."""
-    copy = [programs.require("cp", "coreutils"), "-a", "--reflink=auto", str(system), str(root)]
+    copy = ["cp", "-a", "--reflink=auto", str(system), str(root)]
     programs.run_to_completion(copy, "copying the base system")
     check_inside(root, "removing Debian's HTCondor", "dpkg --purge --force-depends condor")
 
 
-def fetch_dependencies(
-    label: str, debs: Sequence[Path], root: Path, platform: Platform, progress: Progress
-) -> list[Path]:
-    """Downloads what `debs` need and `root` lacks, with this machine's apt. Installs nothing."""
-    work = root.parent / "apt"
-    for folder in ("lists/partial", "archives/partial", "none"):
-        (work / folder).mkdir(parents=True)
-    settings = {
-        "Dir": root,
-        "Dir::State::status": root / "var/lib/dpkg/status",
-        "Dir::State::lists": work / "lists",
-        "Dir::Cache": work,
-        "Dir::Etc::trusted": debian.KEYRING,
-        "Dir::Etc::trustedparts": work / "none",
-        "APT::Architecture": platform.debian_arch,
-        "APT::Architectures": platform.debian_arch,
-        "APT::Install-Recommends": "false",
-        "APT::Sandbox::User": "root",
-        "Acquire::Languages": "none",
-    }
-    (work / "apt.conf").write_text("".join(f'{k} "{v}";\n' for k, v in settings.items()))
-
-    def apt(*arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [programs.require("apt-get", "apt"), "--yes", *arguments],
-            env=programs.environment(APT_CONFIG=str(work / "apt.conf"), LC_ALL="C"),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            check=False,
-        )
-
-    download = ("install", "--download-only", "--allow-downgrades", *map(str, debs))
-    # With no index yet, this succeeds only if nothing is lacking, and so needs no network.
-    if apt(*download).returncode != 0:
-        progress(f"{label}: fetching its dependencies")
-        if (done := apt("update", "--error-on=any")).returncode == 0:
-            done = apt(*download)
-        if unmet := re.findall(r"Depends: (.+?) but ", done.stdout):
-            raise UsageError(
-                f"{label}: needs {', '.join(dict.fromkeys(unmet))}, which the base system cannot "
-                "supply; give a folder that has those packages too, or another --base"
-            )
-        if done.returncode != 0:
-            raise HarnessError(f"{label}: fetching dependencies failed:\n{done.stdout[-1500:]}")
-    fetched = [each.rename(debs[0].with_name(each.name)) for each in work.glob("archives/*.deb")]
-    shutil.rmtree(work)
-    return sorted(fetched)
+def _condor_version(dpkg_status: str) -> str:
+    stanza = r"^Package: condor\n(?:.+\n)*?Version: (?:\d+:)?(\d+(?:\.\d+)+)"
+    if found := re.search(stanza, dpkg_status, re.MULTILINE):
+        return found[1]
+    raise HarnessError("the new root does not list the package condor as installed")

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crosswind.builds.build import Build, Progress
+from crosswind.builds.sources.given import Given
 from crosswind.model.errors import HarnessError, UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64, Platform
 from crosswind.system.cache import Cache
@@ -98,6 +99,10 @@ class ImageSource:
                     raise
                 raise UsageError(f"{self}: has no shell; install bash ({_RECIPE})") from None
         return read_survey(str(self), image.id, output)
+
+
+def recognise(given: Given) -> ImageSource | None:
+    return ImageSource(given.text.removeprefix(PREFIX)) if given.text.startswith(PREFIX) else None
 
 
 def read_survey(label: str, image: str, output: str) -> Build:

@@ -2,75 +2,25 @@
 
 import functools
 import re
-import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
-from email.parser import HeaderParser
 from pathlib import Path
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.install import systems
+from crosswind.builds.formats.contents import Contents
+from crosswind.builds.formats.debs import Package, read_package
+from crosswind.builds.formats.elf import foreign_architecture
+from crosswind.builds.formats.paths import check_name
 from crosswind.builds.install.own import Installed, OwnBuild
-from crosswind.builds.install.sandbox import run_inside
-from crosswind.builds.sources.archives import Archive
-from crosswind.builds.sources.contents import Contents
-from crosswind.builds.sources.elf import foreign_architecture
+from crosswind.builds.install.packages import install_packages
+from crosswind.builds.sources.given import Given
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX, Platform
-from crosswind.system import programs
 from crosswind.system.cache import Cache, digest, file_digest
 
+_DEB = b"!<arch>\n"
 #: In order of preference: where both exist, `htcondor` is an empty package that needs `condor`.
 _MAIN_NAMES = ("condor", "htcondor")
-_INBOX = "var/tmp/crosswind-packages"
-# apt has checked the dependencies. Unpacking everything first spares working out their order.
-_INSTALL = f"""
-dpkg --unpack --force-depends --auto-deconfigure /{_INBOX}/*.deb
-dpkg --configure --pending --force-confnew
-rm -r /{_INBOX}
-"""
-
-
-@dataclass(frozen=True)
-class Package:
-    path: Path
-    name: str
-    version: str
-    architecture: str
-    #: Every name in Depends and Pre-Depends, alternatives included.
-    needs: frozenset[str]
-    #: Its own name and those in Provides.
-    provides: frozenset[str]
-
-
-def read_package(path: Path) -> Package:
-    done = subprocess.run(
-        [programs.require("dpkg-deb"), "--field", path.absolute()],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
-    control = HeaderParser().parsestr(done.stdout)
-    if done.returncode != 0 or "Package" not in control:
-        said = (done.stderr.strip() or "it names no package").splitlines()[0]
-        raise UsageError(
-            f"{path}: truncated, damaged or not a Debian package ({said}); fetch or build it again"
-        )
-
-    def names(*fields: str) -> frozenset[str]:
-        relations = ",".join(control.get(field, "") for field in fields)
-        return frozenset(re.findall(r"(?:^|[,|])\s*([a-z0-9][a-z0-9+.-]*)", relations))
-
-    return Package(
-        path,
-        control["Package"],
-        control.get("Version", ""),
-        control.get("Architecture", "no stated machine"),
-        needs=names("Depends", "Pre-Depends"),
-        provides=names("Package", "Provides"),
-    )
 
 
 def choose(label: str, packages: Sequence[Package]) -> dict[Platform, list[Package]]:
@@ -126,21 +76,22 @@ class PackageSource:
         packages = self._chosen[platform]
 
         def install(root: Path, contents: Contents) -> Installed:
-            inbox = root / _INBOX
-            inbox.mkdir()
-            debs = [shutil.copyfile(p.path, inbox / f"{n}.deb") for n, p in enumerate(packages)]
-            systems.fetch_dependencies(self.text, debs, root, platform, progress)
-            if not (ran := run_inside(root, _INSTALL)).ok:
-                raise UsageError(f"{self.text}: does not install ({ran.tail(6)}); fix the package")
+            install_packages(self.text, [p.path for p in packages], root, platform, progress)
             declared = re.match(r"(?:\d+:)?(\d+\.\d+\.\d+)", packages[0].version)
             return Installed("/" / contents.prefix, declared[1] if declared else "")
 
         # One package is known by its own checksum, which its maker can compare.
         sums = sorted(file_digest(package.path) for package in packages)
         sha256 = sums[0] if len(sums) == 1 else digest(*sums)
-        archives = [
-            Archive(str(each.path), ("dpkg-deb", "--fsys-tarfile", str(each.path.absolute())))
-            for each in packages
-        ]
+        archives = [each.files for each in packages]
         own = OwnBuild(self.text, platform, sha256, archives, install, self.base)
         return own.prepare(cache, progress)
+
+
+def recognise(given: Given) -> PackageSource | None:
+    if given.head.startswith(_DEB):
+        return PackageSource(given.text, (given.path,), given.base)
+    debs = tuple(each for each in given.entries if each.suffix.lower() == ".deb")
+    for each in debs:
+        check_name(given.text, each.name)
+    return PackageSource(given.text, debs, given.base) if debs else None

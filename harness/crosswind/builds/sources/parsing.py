@@ -1,26 +1,20 @@
 """Reads `--build [NAME=]SOURCE`."""
 
-import os
 import re
 import typing
 from collections.abc import Iterable, Sequence
 
 from crosswind.builds.build import Source
 from crosswind.builds.install.systems import parse_base
-from crosswind.builds.sources import image as image_source
-from crosswind.builds.sources.artefacts import linux_source
-from crosswind.builds.sources.debian import SUITES, DebianSource
-from crosswind.builds.sources.packages import PackageSource
-from crosswind.builds.sources.paths import typed_path
-from crosswind.builds.sources.releases import ReleaseSource
-from crosswind.builds.sources.windows import windows_source
+from crosswind.builds.sources.catalogue import recognise
+from crosswind.builds.sources.debian import DEBIAN
+from crosswind.builds.sources.given import Given
 from crosswind.model.errors import UsageError
 from crosswind.model.files import suggest
 from crosswind.model.platforms import Platform
 from crosswind.model.topology import BuildName
 
 NAMES: tuple[str, ...] = typing.get_args(BuildName)
-DEBIAN = {f"debian:{suite}": DebianSource(suite) for suite in SUITES}
 
 #: The source of each build name on each platform.
 Sources = dict[tuple[str, Platform], Source]
@@ -28,19 +22,7 @@ Sources = dict[tuple[str, Platform], Source]
 
 def parse_source(text: str, base: str | None = None) -> Source:
     """`base` is the Debian suite to install the user's own Linux build on."""
-    if text in DEBIAN:
-        return DEBIAN[text]
-    if text.startswith(image_source.PREFIX):
-        return image_source.ImageSource(text.removeprefix(image_source.PREFIX))
-    path = typed_path("--build", text)
-    if text and os.path.lexists(path):
-        return windows_source(text, path) or linux_source(text, path, base)
-    if text.startswith(("http://", "https://")):
-        raise UsageError(f"--build: {text} is a URL; download it and give the file")
-    if "/" in text or "." in text:
-        raise UsageError(f"--build: {text}: no such file or folder; check the path")
-    fix = suggest(text, [*DEBIAN, "image:NAME", "a file or folder"])
-    raise UsageError(f"--build: unknown source {text!r}; {fix}")
+    return recognise(Given(text, base))
 
 
 def parse_builds(options: Sequence[str], base: str | None = None) -> Sources:
@@ -84,7 +66,8 @@ def baseline_sources(options: Sequence[str], tested: Sources, base: str | None) 
 
 
 def check_base_is_used(base: str | None, sources: Iterable[Source]) -> None:
-    if base and not any(isinstance(each, PackageSource | ReleaseSource) for each in sources):
+    """A source that is installed on a base system keeps the choice as its `base`."""
+    if base and not any(hasattr(each, "base") for each in sources):
         raise UsageError(
             "--base: it is for a package, tarball or release_dir of your own; "
             "choose among Debian's builds with --build"

@@ -4,7 +4,7 @@ import os
 import time
 
 from crosswind.builds.build import Build, Progress
-from crosswind.builds.install.guest import HOME_LABEL, ROOT_LABEL, prepare_disks
+from crosswind.builds.install.disks import HOME_LABEL, ROOT_LABEL, prepare_disks
 from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.site import Image
 from crosswind.runtimes.linux_controls import LinuxControls

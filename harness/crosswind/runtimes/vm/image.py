@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crosswind.builds.install.guest import BuildDisks
+from crosswind.builds.install.disks import BuildDisks
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.site import Image

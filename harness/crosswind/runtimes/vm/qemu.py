@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from crosswind.builds.install.guest import BuildDisks
+from crosswind.builds.install.disks import BuildDisks
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686, Platform
 from crosswind.runtimes.namespace.enclosure import Enclosure

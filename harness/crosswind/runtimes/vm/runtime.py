@@ -18,7 +18,7 @@ class VmRuntime(Runtime):
         return f"no {platform} disk image in a site file"
 
     def prepare_build(self, build: Build) -> None:
-        from crosswind.builds.install.guest import prepare_disks
+        from crosswind.builds.install.disks import prepare_disks
         from crosswind.runtimes.vm import qemu, shipped
 
         cache, progress = self.resources.cache, self.resources.progress

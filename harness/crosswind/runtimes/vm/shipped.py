@@ -9,7 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 from crosswind.builds.build import Progress
-from crosswind.builds.install.guest import BuildDisks, ShippedGuest, prepare_guest
+from crosswind.builds.install.disks import BuildDisks
+from crosswind.builds.install.guest import ShippedGuest, prepare_guest
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686
 from crosswind.runtimes.vm import qemu

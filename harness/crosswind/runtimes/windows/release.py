@@ -15,7 +15,7 @@ import contextlib
 from dataclasses import dataclass
 
 from crosswind.builds.build import Build
-from crosswind.builds.sources.windows import installer_of
+from crosswind.builds.install.windows import installer_of
 from crosswind.model.errors import HarnessError, Unhealthy
 from crosswind.runtimes.host import Completed
 from crosswind.runtimes.windows.host import WindowsHost

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
-from crosswind.builds.sources.archives import Archive
-from crosswind.builds.sources.elf import elf_platform
+from crosswind.builds.formats.archives import Archive
+from crosswind.builds.formats.elf import elf_platform
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import Platform
 
@@ -40,7 +40,7 @@ def platform_of(archive: Archive) -> Platform:
     """Reads no further than the first of HTCondor's binaries."""
     with contextlib.closing(archive.files()) as files:
         for path, content in files:
-            if content and _is_core(path) and (platform := elf_platform(archive.label, content)):
+            if content and (platform := _core_platform(archive, path, content)):
                 return platform
     raise _not_htcondor(archive.label)
 
@@ -54,7 +54,7 @@ def survey(label: str, archives: Iterable[Archive]) -> Contents:
         for path, content in archive.files():
             if path.name in found and {"bin", "sbin", "libexec"} & set(path.parts[-3:]):
                 found[path.name].append(path)
-            if content and _is_core(path) and (platform := elf_platform(archive.label, content)):
+            if content and (platform := _core_platform(archive, path, content)):
                 platforms.add(platform)
                 stamp = stamp or _find_stamp(content)
     if not platforms:
@@ -68,8 +68,10 @@ def survey(label: str, archives: Iterable[Archive]) -> Contents:
     return Contents(platforms.pop(), stamp, {name: paths[0] for name, paths in found.items()})
 
 
-def _is_core(path: PurePosixPath) -> bool:
-    return path.name in PROGRAMS or path.match("libcondor_utils*.so")
+def _core_platform(archive: Archive, path: PurePosixPath, content: IO[bytes]) -> Platform | None:
+    """None for a file that is not one of HTCondor's main binaries."""
+    is_core = path.name in PROGRAMS or path.match("libcondor_utils*.so")
+    return elf_platform(archive.label, content.read(20)) if is_core else None
 
 
 def _not_htcondor(label: str) -> UsageError:

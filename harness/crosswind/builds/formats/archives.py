@@ -4,21 +4,41 @@ A package, a tarball and a folder differ only in the program that prints the str
 """
 
 import contextlib
-import subprocess
+import hashlib
+import io
 import tarfile
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
+from crosswind.builds.formats.paths import MAX_GIB, check_name
 from crosswind.model.errors import UsageError
 from crosswind.system import programs
 
-MAX_GIB = 16
 MAX_FILES = 200_000
 
 _CHUNK = 1 << 16
+#: What a stream may hold beside its files' content: in all, and more for each file.
+_PADDING, _HEADERS = 16 << 20, 8 << 10
+
+
+class _Rationed(io.RawIOBase):
+    """A stream that gives no more than `allowed` bytes, so that an endless one is soon refused."""
+
+    def __init__(self, stream: IO[bytes], on_bytes: Callable[[bytes], object]) -> None:
+        self.allowed = _PADDING
+        self._stream = stream
+        self._on_bytes = on_bytes
+
+    def read(self, size: int = _CHUNK) -> bytes:
+        data = self._stream.read(size)
+        self.allowed -= len(data)
+        if self.allowed < 0:
+            raise tarfile.ReadError("it goes on far beyond the files that it lists")
+        self._on_bytes(data)
+        return data
 
 
 @dataclass(frozen=True)
@@ -27,19 +47,15 @@ class Archive:
     label: str
     #: Prints the tar stream.
     argv: tuple[str, ...]
+    #: What the user's file is meant to be.
+    kind: str = "a tar archive"
 
     @contextlib.contextmanager
     def stream(self) -> Iterator[IO[bytes]]:
         """Leaving the block in the ordinary way checks the archive to its last byte."""
-        program, *arguments = self.argv
         with (
             tempfile.TemporaryFile() as complaints,
-            subprocess.Popen(
-                [programs.require(program), *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=complaints,
-            ) as printer,
+            programs.start(self.argv, stdout=programs.PIPE, stderr=complaints) as printer,
         ):
             assert printer.stdout is not None
             problem = ""
@@ -48,10 +64,11 @@ class Archive:
                 while printer.stdout.read(_CHUNK):
                     pass
                 printer.wait()
-            except tarfile.TarError as error:
+            # tarfile lets the last two through for a malformed or endless run of headers.
+            except (tarfile.TarError, ValueError, RecursionError) as error:
                 problem = str(error)
                 # If the program gave up first, it has the better explanation.
-                with contextlib.suppress(subprocess.TimeoutExpired):
+                with contextlib.suppress(programs.Late):
                     printer.wait(timeout=1)
             finally:
                 failed = printer.poll()
@@ -59,25 +76,33 @@ class Archive:
             if failed:
                 complaints.seek(0)
                 said = complaints.read().decode(errors="replace").strip().splitlines()
-                problem = said[0] if said else f"{program} exited with status {failed}"
+                problem = said[0] if said else f"{self.argv[0]} exited with status {failed}"
             if problem:
                 raise UsageError(
-                    f"{self.label}: truncated, damaged or not a tar archive ({problem}); "
+                    f"{self.label}: truncated, damaged or not {self.kind} ({problem}); "
                     "fetch or build it again"
                 )
 
-    def files(self) -> Generator[tuple[PurePosixPath, IO[bytes] | None], None, None]:
+    def files(
+        self, on_bytes: Callable[[bytes], object] = lambda data: None
+    ) -> Generator[tuple[PurePosixPath, IO[bytes] | None], None, None]:
         """Each file with its content, and each link with None. Refuses what is unsafe to unpack."""
         links: set[PurePosixPath] = set()
         size = 0
-        with self.stream() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        with (
+            self.stream() as whole,
+            _Rationed(whole, on_bytes) as stream,
+            tarfile.open(fileobj=stream, mode="r|", bufsize=_CHUNK) as tar,
+        ):
             for count, member in enumerate(tar, start=1):
                 size += member.size
+                stream.allowed += member.size + _HEADERS
                 if size > MAX_GIB << 30 or count > MAX_FILES:
                     raise UsageError(
                         f"{self.label}: past the limit of {MAX_GIB} GiB or {MAX_FILES} files "
                         "unpacked; leave out debug symbols and whatever is not HTCondor"
                     )
+                check_name(self.label, member.name)
                 if problem := _danger(member, links):
                     raise UsageError(f"{self.label}: {problem}; pack it again without that entry")
                 path = PurePosixPath(member.name)
@@ -88,6 +113,15 @@ class Archive:
             # tarfile takes a stream that stops between two members for a whole one.
             if tar.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
                 raise tarfile.ReadError("it has no end marker")
+            while stream.read():
+                pass
+
+    def checksum(self) -> str:
+        """Of the tar stream."""
+        checksum = hashlib.sha256()
+        for _ in self.files(checksum.update):
+            pass
+        return checksum.hexdigest()
 
 
 def _danger(member: tarfile.TarInfo, links: set[PurePosixPath]) -> str:

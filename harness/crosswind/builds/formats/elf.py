@@ -1,7 +1,6 @@
 """Which platform a Linux program or library is for."""
 
 import struct
-from typing import IO
 
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64, Platform
@@ -17,9 +16,8 @@ def foreign_architecture(label: str, architecture: str) -> UsageError:
     )
 
 
-def elf_platform(label: str, content: IO[bytes]) -> Platform | None:
+def elf_platform(label: str, header: bytes) -> Platform | None:
     """None for what is no ELF file. One for a machine that no lab has is refused."""
-    header = content.read(20)
     if len(header) < 20 or not header.startswith(b"\x7fELF"):
         return None
     (machine,) = struct.unpack_from(">H" if header[5] == 2 else "<H", header, 18)
