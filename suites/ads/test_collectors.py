@@ -165,3 +165,21 @@ def test_collector_stores_no_update_that_its_policy_refuses(lab, execute, knob, 
     always(lab.manager.status, all_have(Machine=lab["neighbour"].fqdn), seconds=3)
     lab.manager.reconfig(**{knob: DEFAULT})
     eventually(execute.slots, count(1))
+
+
+@pytest.mark.requirement("DEF-2579")
+@pytest.mark.incident(ticket=2579)
+@pytest.mark.topology(spare={"pool": "home", "roles": ["manager"]})
+@pytest.mark.config("submit", "execute", COLLECTOR_HOST="cm.lab.test")
+def test_ads_follow_the_collectors_name_to_another_address(lab, faults, execute):
+    def ads_at_the_new_address():
+        wanted = [(execute, "startd"), (execute, "master"), (lab.submit, "schedd")]
+        return [kind for node, kind in wanted if node.ads(kind, at=lab["spare"])]
+
+    assert ads_at_the_new_address() == EMPTY
+
+    faults.dns_moved(lab.manager, to=lab["spare"], seen_by=[execute, lab.submit])
+    assert execute.resolve(lab.manager.fqdn) == lab["spare"].address
+    lab.manager.stop()
+
+    eventually(ads_at_the_new_address, ["startd", "master", "schedd"], within=40)

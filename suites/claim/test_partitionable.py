@@ -2,7 +2,16 @@
 
 import pytest
 
-from crosswind.testing import RUNNING, always, any_has, count, eventually
+from crosswind.testing import (
+    RUNNING,
+    Executing,
+    always,
+    any_has,
+    at_least,
+    count,
+    eventually,
+    includes,
+)
 
 pytestmark = pytest.mark.claim
 
@@ -41,3 +50,17 @@ def test_leftovers_let_one_cycle_fill_the_slot(lab, faults, execute, filled):
     always(lab.submit.queue, count(filled, JobStatus=RUNNING), seconds=3)
     eventually(execute.slots, count(filled, SlotType="Dynamic", Activity="Busy"))
     assert [job.finish().starts for job in jobs] == [1] * 5
+
+
+@pytest.mark.requirement("DEF-3423")
+@pytest.mark.incident(ticket=3423)
+@pytest.mark.parametrize(("resource", "amount"), [("Memory", 300.5), ("Disk", 5000.5)])
+def test_fractional_request_gets_a_slot_that_is_large_enough(lab, execute, resource, amount):
+    # condor_submit would round a plain number.
+    job = lab.submit.start_job(**{f"request_{resource.lower()}": f"{amount} * 1"})
+    eventually(lambda: lab.connections(lab.submit, execute, "REQUEST_CLAIM"))
+
+    eventually(job.events, includes(Executing), within=20, what="events after the first claim")
+
+    eventually(execute.direct_slots, count(1, SlotType="Dynamic", **{resource: at_least(amount)}))
+    assert job.finish().starts == 1

@@ -2,7 +2,16 @@
 
 import pytest
 
-from crosswind.testing import LINUX, Evicted, Executing, Submitted, Terminated, between, eventually
+from crosswind.testing import (
+    LINUX,
+    Evicted,
+    Executing,
+    Submitted,
+    Terminated,
+    between,
+    eventually,
+    includes,
+)
 
 pytestmark = [pytest.mark.claim, pytest.mark.topology("one-slot")]
 
@@ -37,3 +46,16 @@ def test_job_that_ignores_a_vacate_is_killed_when_its_time_is_up(lab, execute):
     (vacating,) = (move for move in execute.transitions() if move.new == "Preempting/Vacating")
     assert job.runs()[0].last_beat - vacating.time == between(3.5, 15)
     assert job.finish().starts == 2
+
+
+@pytest.mark.requirement("DEF-3580")
+@pytest.mark.incident(ticket=3580)
+def test_slot_can_be_vacated_by_its_name(lab, execute):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+    (slot,) = execute.slots()
+
+    done = lab.manager.try_tool("condor_vacate", "-name", slot["Name"])
+
+    assert done.status == 0, f"the slot was not found: {done}"
+    eventually(job.events, includes(Evicted))

@@ -106,3 +106,14 @@ def test_level_without_entries_refuses_everyone(lab, execute):
     lab.manager.reconfig(ALLOW_CONFIG="*")
 
     eventually(lambda: decision(execute, lab.manager), "allowed", what="the decision")
+
+
+@pytest.mark.requirement("DEF-3809")
+@pytest.mark.incident(ticket=3809)
+@pytest.mark.config("manager", ALLOW_CONFIG="*/*.lab.test")
+@pytest.mark.parametrize("name", ["worker.lab.test.elsewhere.test", "worker.lab.tester.test"])
+def test_wildcard_domain_matches_only_at_the_end_of_a_name(lab, faults, execute, name):
+    faults.dns_alias(execute, name=name, seen_by=lab.manager)
+
+    assert decision(lab.submit, lab.manager) == "allowed"
+    assert decision(execute, lab.manager) == "denied", f"*.lab.test admitted {name}"

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from crosswind.cli.run import run_pytest
 from crosswind.model import shipped
-from crosswind.run.options import resolve
+from crosswind.run.options import lab_settings
 
 
 def run_here(module: str, options: Namespace, arguments: Sequence[str]) -> int:
     """In this process, which Ctrl-C reaches, and for one platform, since the pool mixes them."""
-    platform = resolve(options).settings.supply.usual_platform
+    platform = lab_settings(options).supply.usual_platform
     test = str(shipped.SUITES / "chaos" / module)
     return run_pytest([test, "-k", platform.name, "-n0", "--crosswind-trials", *arguments])
 

@@ -2,12 +2,14 @@
 
 import argparse
 import importlib
+import io
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from crosswind.model.errors import HarnessError, UsageError
+from crosswind.model.errors import HarnessError, UsageError, Violation
 from crosswind.run.flags import add_lab_options, add_replay_options, add_run_options
 
 _EPILOG = "exit status: 0 pass, 1 HTCondor failed a requirement, 2 bad input, 3 incomplete"
@@ -49,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "run the suites and give the verdict; other options go to pytest")
     add_lab_options(run.add_argument)
     add_run_options(run.add_argument)
+    run.add_argument("--count", metavar="N", help="repeat each test, and say how often it failed")
 
     sweep = command("sweep", "aim every fault at every protocol step, and print the grid")
     chaos = command("chaos", "apply a seeded plan of overlapping faults to a busy, mixed pool")
@@ -100,6 +103,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         parser = _parser()
         options, unknown = parser.parse_known_args(arguments)
@@ -112,12 +117,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(importlib.import_module(f"crosswind.cli.{options.command}").main(options))
     except UsageError as error:
         return _complain(error, 2)
-    except AssertionError as error:
+    except Violation as error:
         return _complain(error, 1)
     except (HarnessError, OSError) as error:
         return _complain(error, 3)
     except KeyboardInterrupt:
         return _complain("interrupted", 3)
+    except Exception:  # noqa: BLE001 - left to Python, the status would say that HTCondor failed
+        return _complain(f"this is a fault of Crosswind's own:\n{traceback.format_exc()}", 3)
 
 
 def _complain(problem: object, status: int) -> int:

@@ -2,34 +2,36 @@
 
 import multiprocessing
 import os
-import re
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from multiprocessing.connection import Connection
 
 import pytest
 
 from crosswind.model import shipped
-from crosswind.model.results import EXIT_USAGE
-from crosswind.plugin import hooks, scheduling
-from crosswind.run.options import resolve
+from crosswind.model.errors import HarnessError
+from crosswind.model.results import EXIT_STATUS, EXIT_USAGE
+from crosswind.plugin import hooks
+from crosswind.plugin.fixtures import CASE
+from crosswind.plugin.gate import RECORDER
+from crosswind.run.scheduling import workers_here
 
 # The configuration of whatever project the user stands in must not reach the suites.
 _ISOLATION = (f"--config-file={os.devnull}", f"--rootdir={shipped.ROOT}", "-p", "no:cacheprovider")
 _MANNER = (
     *("--strict-markers", "--no-header", "--tb=short", "-q", "-rN"),
-    *("-W", "ignore::pytest.PytestAssertRewriteWarning"),
+    *("-o", "console_output_style=classic", "-W", "ignore::pytest.PytestAssertRewriteWarning"),
 )
-_SERIAL = {"--pdb", "-s", "--collect-only", "--co"}
-_OWN_WORKERS = re.compile(r"-n(\d+|auto|logical)?|--(numprocesses|tx)(=.*)?")
+_LISTING = {"--collect-only", "--co", "--markers", "--fixtures", "--fixtures-per-test"}
 
 
-class _Census:
+class _Count:
     def __init__(self, answer: Connection) -> None:
         self._answer = answer
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._answer.send(scheduling.workers_here(session.items))
+        cases = [item.stash[CASE] for item in session.items if CASE in item.stash]
+        self._answer.send(workers_here(cases))
 
 
 def _collect(argv: Sequence[str], answer: Connection) -> None:
@@ -37,7 +39,7 @@ def _collect(argv: Sequence[str], answer: Connection) -> None:
     silence = os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, 1)
     os.dup2(silence, 2)
-    pytest.main([*argv, "--collect-only", "-qq"], [_Census(answer)])
+    pytest.main([*argv, "--collect-only", "-qq"], [_Count(answer)])
 
 
 def _workers(argv: Sequence[str]) -> int:
@@ -56,16 +58,39 @@ def _workers(argv: Sequence[str]) -> int:
         child.join()
 
 
+class _Command:
+    """Divides the work if pytest-xdist is there, and keeps the status that the record gave."""
+
+    def __init__(self, argv: Sequence[str]) -> None:
+        self.status: int | None = None
+        self._argv = argv
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
+        given = config.option
+        serial = given.usepdb or given.trace or given.capture == "no" or _LISTING & {*self._argv}
+        if hasattr(given, "numprocesses") and not serial:
+            given.maxschedchunk = given.maxschedchunk or 1
+            if given.tx and given.dist == "no":
+                given.dist = "load"
+            elif given.numprocesses is None and not given.tx:
+                given.numprocesses = _workers(self._argv)
+        return (yield)
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        if (recorder := config.pluginmanager.get_plugin(RECORDER)) and recorder.ending:
+            self.status = recorder.ending.status
+
+
 def run_pytest(arguments: Sequence[str]) -> int:
-    common = ["-p", hooks.__name__, "--crosswind-run", *_ISOLATION, *_MANNER]
-    parallel = [] if _SERIAL & {*arguments} else ["--dist=load", "--maxschedchunk=1"]
-    if parallel and not any(map(_OWN_WORKERS.fullmatch, arguments)):
-        parallel.append(f"-n{_workers([*common, *arguments])}")
-    status = int(pytest.main([*common, *parallel, *arguments]))
-    return EXIT_USAGE if status > pytest.ExitCode.INTERNAL_ERROR else status
+    argv = ["-p", hooks.__name__, "--crosswind-run", *_ISOLATION, *_MANNER, *arguments]
+    status = int(pytest.main(argv, [command := _Command(argv)]))
+    if command.status is not None:
+        return command.status
+    if status in (EXIT_STATUS["pass"], EXIT_STATUS["fail"]) and not _LISTING & {*arguments}:
+        raise HarnessError("pytest ended without a verdict; is something set in PYTEST_ADDOPTS?")
+    return {1: EXIT_STATUS["incomplete"], 4: EXIT_USAGE, 5: EXIT_USAGE}.get(status, status)
 
 
 def main(options: Namespace) -> int:
-    # Bad input is one line, which it would not be once pytest had begun.
-    resolve(options)
     return run_pytest(options.arguments)

@@ -4,9 +4,7 @@ from argparse import Namespace
 
 from crosswind.cli.run import run_pytest
 from crosswind.model import shipped
-from crosswind.run.options import resolve
 
 
 def main(options: Namespace) -> int:
-    resolve(options)
     return run_pytest([str(shipped.SUITES / "sweep"), "--crosswind-trials", *options.arguments])

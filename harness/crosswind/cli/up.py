@@ -1,19 +1,16 @@
 """`crosswind up`."""
 
 import contextlib
-import signal
 from argparse import Namespace
 from collections.abc import Sequence
 
-from crosswind.condor.node import Node
 from crosswind.lab.lab import Lab
-from crosswind.lab.registry import registered
-from crosswind.model.errors import HarnessError, UsageError
+from crosswind.lab.registry import serve
+from crosswind.model.errors import UsageError
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Target
 from crosswind.model.topology import Topology, load_topology
 from crosswind.run.options import lab_settings, one_of
-from crosswind.runtimes.posix import PATH
 
 
 def _describe(topology: Topology, placements: Sequence[Placement]) -> None:
@@ -25,12 +22,6 @@ def _describe(topology: Topology, placements: Sequence[Placement]) -> None:
             if each.pool == name:
                 facts = f"{each.platform}  {each.runtime}  {each.build}"
                 print(f"  {each.name:{width}}  {'+'.join(each.roles):{roles}}  {facts}")
-
-
-def _shell(node: Node) -> list[str]:
-    release = node.dialect.build.release_dir
-    variables = {**node.dialect.environment, "PATH": f"{release}/bin:{release}/sbin:{PATH}"}
-    return [*node.host.shell_command(), "env", *map("=".join, variables.items())]
 
 
 def main(options: Namespace) -> int:
@@ -49,13 +40,8 @@ def main(options: Namespace) -> int:
     with Lab(topology, placements, settings) as lab:
         lab.build()
         lab.start()
-        shells = {}
-        for node in lab.nodes:
-            with contextlib.suppress(HarnessError):
-                shells[node.name] = _shell(node)
-        with registered(settings.supply.cache, shells), contextlib.suppress(KeyboardInterrupt):
-            _describe(topology, placements)
-            print("The pool is up. `crosswind shell HOST` enters a host; Ctrl-C ends.", flush=True)
-            while True:
-                signal.pause()
+        _describe(topology, placements)
+        words = "The pool is up. `crosswind shell HOST` enters a host; Ctrl-C ends."
+        with contextlib.suppress(KeyboardInterrupt):
+            serve(lab, lambda: print(words, flush=True))
     return 0

@@ -1,41 +1,92 @@
 """What no test may leave in a host's logs unless it planned to."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from crosswind.condor.logs import LogLine
+from crosswind.condor.logs import LogLine, parse_log
+from crosswind.condor.transitions import Transition
+from crosswind.model.failures import Failure
 
-_EXIT = re.compile(r"The (\w+) \(pid (\d+)\) (died.*|exited with status (\d+).*|was killed.*)")
-_CRASH = re.compile(r"Stack dump for process (\d+)")
-_CHILD_CRASH = re.compile(r"(Starter|Shadow) pid (\d+) died (?:on|with) signal (?:4|6|7|8|11)\b")
-_BAD_ACCESS = re.compile(r"signal (7|11)\b")
+_EXIT = re.compile(r"The (\w+) \(pid (\d+)\) (died.*|exited with status (-?\d+).*|was killed.*)")
+#: On Windows a crash is a negative status, which HTCondor calls a signal, an exception or neither.
+_CRASHED = r"(?:signal (?:4|6|7|8|11)\b|(?:signal|exception|status) -\d+)"
+_CHILD_CRASH = re.compile(
+    rf"(Starter|Shadow) pid (\d+) (?:for job \S+ )?(?:died|exited) (?:on|with) {_CRASHED}"
+)
+_STACK_DUMP = re.compile(r"Stack dump for process (\d+)")
+_EXCEPTION = re.compile(r"(?:\(pid:(\d+)\) )?Intercepting an unhandled exception")
+#: SIGBUS and SIGSEGV, and the access violation and in-page error of Windows.
+_BAD_ACCESS = re.compile(r"signal (7|11)\b|-107374181[89]")
+_DAEMON_OF_LOG = {"start": "startd", "sched": "schedd", "sharedport": "shared_port"}
 
 #: Daemons by lower-case name, and processes by pid.
 Planned = Collection[str | int]
 
 
-def unplanned_exits(master_log: Sequence[LogLine], planned: Planned) -> Iterator[str]:
+@dataclass(frozen=True)
+class _Sign:
+    """One log's word that a process ended."""
+
+    daemon: str
+    pid: int
+    how: str
+    text: str
+    crash: bool = True
+
+    def is_planned(self, planned: Planned) -> bool:
+        """A process that was told to stop, or was frozen, still has no excuse for a bad access."""
+        return self.daemon in planned or (self.pid in planned and not _BAD_ACCESS.search(self.how))
+
+
+def deaths(host: str, logs: Mapping[str, str], planned: Planned) -> list[Failure]:
+    """One failure for each process that ended unplanned. `logs` has each file's text."""
+    master_log = parse_log("".join(text for name, text in logs.items() if "MasterLog" in name))
+    signs = [*_exits(master_log), *(s for name, text in logs.items() for s in _crashes(name, text))]
+    processes: dict[tuple[str, int], list[_Sign]] = defaultdict(list)
+    for sign in signs:
+        if not sign.is_planned(planned):
+            processes[sign.daemon, sign.pid].append(sign)
+    return [
+        Failure(
+            "crash" if any(sign.crash for sign in own) else "exit",
+            "; ".join(dict.fromkeys(f"{host}: {sign.text}" for sign in own)),
+            host,
+            daemon,
+            seen="\n".join(sign.how for sign in own),
+        )
+        for (daemon, _), own in processes.items()
+    ]
+
+
+def illegal_transitions(host: str, transitions: Iterable[Transition]) -> list[Failure]:
+    return [
+        Failure("transition", f"{host}: illegal transition {each}", host, "startd", seen=str(each))
+        for each in transitions
+        if not each.is_legal
+    ]
+
+
+def _exits(master_log: Sequence[LogLine]) -> Iterator[_Sign]:
     """An exit with status 0 was asked for, unless the master then restarts the daemon."""
     for number, line in enumerate(master_log):
-        ended = _EXIT.match(line.text)
-        if ended and not _is_planned(ended[1], ended[2], ended[3], planned):
-            restart = rf"restarting \S*{ended[1]}\S* in \d+ seconds"
+        if ended := _EXIT.match(line.text):
+            daemon, how = ended[1].lower(), ended[3]
+            restart = rf"restarting \S*{daemon}\S* in \d+ seconds"
             after = master_log[number + 1 : number + 6]
             if ended[4] != "0" or any(re.match(restart, n.text, re.IGNORECASE) for n in after):
-                yield f"the {ended[1].lower()} {ended[3]}"
+                crash = bool(re.search(_CRASHED, how))
+                yield _Sign(daemon, int(ended[2]), how, f"the {daemon} {how}", crash)
 
 
-def crashes(log_name: str, text: str, planned: Planned) -> Iterable[str]:
-    daemon = log_name.partition("Log")[0].lower()
-    daemon = {"start": "startd", "sched": "schedd", "sharedport": "shared_port"}.get(daemon, daemon)
-    for dump in _CRASH.finditer(text):
-        if not _is_planned(daemon, dump[1], dump[0], planned):
-            yield f"the {daemon} crashed: {log_name} has a stack dump"
-    for child in _CHILD_CRASH.finditer(text):
-        if not _is_planned(child[1], child[2], child[0], planned):
-            yield f"a {child[1].lower()} crashed: {child[0]}"
-
-
-def _is_planned(daemon: str, pid: str, how: str, planned: Planned) -> bool:
-    """A process that was told to stop, or was frozen, still has no excuse for a bad access."""
-    return daemon.lower() in planned or (int(pid) in planned and not _BAD_ACCESS.search(how))
+def _crashes(log_name: str, text: str) -> Iterator[_Sign]:
+    stem = log_name.partition("Log")[0].lower()
+    daemon = _DAEMON_OF_LOG.get(stem, stem)
+    for pattern, how in ((_STACK_DUMP, "a stack dump"), (_EXCEPTION, "an unhandled exception")):
+        for found in pattern.finditer(text):
+            said = f"the {daemon} crashed: {log_name} has {how}"
+            yield _Sign(daemon, int(found[1] or 0), how, said)
+    for found in _CHILD_CRASH.finditer(text):
+        child = found[1].lower()
+        yield _Sign(child, int(found[2]), found[0], f"a {child} crashed: {found[0]}")

@@ -15,8 +15,10 @@ from crosswind.model.errors import (
     HarnessError,
     NotApplicable,
     ToolFailed,
+    ToolHung,
     UsageError,
 )
+from crosswind.model.failures import Failure
 from crosswind.model.placement import Placement
 from crosswind.runtimes.host import Completed, Process
 from crosswind.waiting.matchers import EMPTY, NOT_EMPTY
@@ -113,13 +115,14 @@ class Instance:
         try:
             return self.host.run(argv, deadline=deadline, user=user, env=variables, cwd=cwd)
         except DeadlineExceeded:
-            raise ToolFailed(f"{name} on {self} did not finish in {deadline:g} s") from None
+            text = f"{name} on {self} did not finish in {deadline:g} s"
+            raise ToolHung(text, host=self.name, what=name) from None
 
     def tool(self, name: str, *arguments: object, **options: Any) -> str:
         """The output of a tool that has to succeed. `options` are those of `try_tool`."""
         done = self.try_tool(name, *arguments, **options)
         if done.status != 0:
-            raise ToolFailed(f"on {self}, {done}")
+            raise ToolFailed(f"on {self}, {done}", host=self.name, what=name, seen=done.stderr)
         return done.stdout
 
     def start(self) -> None:
@@ -167,15 +170,20 @@ class Instance:
         """
         self._planned.update(daemons)
 
-    def problems(self) -> list[str]:
+    def failures(self) -> list[Failure]:
         """Unplanned exits, crashes and illegal slot transitions so far."""
-        found = list(health.unplanned_exits(self.log("master"), self._planned))
-        for name in self.logs.names():
-            found += health.crashes(name, self.logs.text(name), self._planned)
-        found += [f"illegal transition {each}" for each in self.transitions() if not each.is_legal]
+        logs = {name: self.logs.text(name) for name in self.logs.names()}
+        found = health.deaths(self.name, logs, self._planned)
+        found += health.illegal_transitions(self.name, self.transitions())
         if self.started and "master" not in self._planned and not self.processes("master"):
-            found.append(f"the master is gone: {self.last_words()}")
-        return [f"{self}: {problem}" for problem in dict.fromkeys(found)]
+            said = self.last_words()
+            text = f"{self}: the master is gone: {said}"
+            found.append(Failure("exit", text, self.name, "master", seen=said))
+        return list(dict.fromkeys(found))
+
+    def problems(self) -> list[str]:
+        """The same as `failures`, in words."""
+        return [each.text for each in self.failures()]
 
     def last_words(self) -> str:
         lines = [line.text for line in self.log("master")[-2:]]

@@ -211,6 +211,5 @@ class Lab:
     def check_health(self) -> None:
         """Raises `HarnessError` if the router broke, and `Unhealthy` if a daemon did."""
         self.fabric.check()
-        problems = [each for found in in_parallel(Node.problems, self.nodes) for each in found]
-        if problems:
-            raise Unhealthy("; ".join(problems[:5]))
+        if failures := [each for found in in_parallel(Node.failures, self.nodes) for each in found]:
+            raise Unhealthy.of(failures)

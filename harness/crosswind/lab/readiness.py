@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from crosswind.condor.config import LABEL
 from crosswind.condor.node import Node
-from crosswind.model.errors import ToolFailed, Unhealthy
+from crosswind.model.errors import SlowStart, ToolFailed, Unhealthy
+from crosswind.model.failures import Failure
 from crosswind.waiting.waits import PATIENCE, ticks
 
 #: How long a failing start is watched before its logs are searched for a crash.
@@ -59,7 +60,8 @@ def _await(missing: Callable[[], list[tuple[Node, str]]], within: float) -> None
         node, what = late[0]
         if elapsed > next_scan:
             next_scan += _GRACE
-            if problems := node.problems():
-                raise Unhealthy(f"{node}: {what}: {'; '.join(problems)}")
+            if failures := node.failures():
+                raise Unhealthy.of([*failures, Failure("start", f"{node}: {what}", node.name)])
     others = f" (and {len(late) - 1} more)" if len(late) > 1 else ""
-    raise Unhealthy(f"{node}{others}: {what} in {within:g} s; its master: {node.last_words()}")
+    text = f"{node}{others}: {what} in {within:g} s; its master: {node.last_words()}"
+    raise SlowStart(text, host=node.name)

@@ -1,16 +1,22 @@
-"""Lets `crosswind shell` find the labs that `crosswind up` keeps running.
+"""Lets `crosswind shell` find the labs that `crosswind up` and `--hold` keep running.
 
 An entry counts only while its owner holds its lock: the pids in a dead one may be anyone's.
 """
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import signal
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import filelock
 
+from crosswind.condor.node import Node
+from crosswind.lab.lab import Lab
+from crosswind.model.errors import HarnessError
+from crosswind.runtimes.posix import PATH
 from crosswind.system.cache import Cache
 
 #: For each host, an argv that runs there the argv appended to it.
@@ -34,13 +40,25 @@ def _remove(entry: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-@contextmanager
-def registered(cache: Cache, shells: Shells) -> Iterator[None]:
-    entry = cache.subfolder("up") / f"{os.getpid()}.json"
+def _shell(node: Node) -> list[str]:
+    release = node.dialect.build.release_dir
+    variables = {**node.dialect.environment, "PATH": f"{release}/bin:{release}/sbin:{PATH}"}
+    return [*node.host.shell_command(), "env", *map("=".join, variables.items())]
+
+
+def serve(lab: Lab, announce: Callable[[], None]) -> NoReturn:
+    """Offers the lab's hosts to `crosswind shell`, until Ctrl-C interrupts it."""
+    shells: Shells = {}
+    for node in lab.nodes:
+        with suppress(HarnessError):
+            shells[node.name] = _shell(node)
+    entry = lab.settings.supply.cache.subfolder("up") / f"{os.getpid()}.json"
     with _lock(entry):
         entry.write_text(json.dumps(shells))
         try:
-            yield
+            announce()
+            while True:
+                signal.pause()
         finally:
             _remove(entry)
 

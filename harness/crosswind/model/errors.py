@@ -1,5 +1,10 @@
 """The exception type decides a test's outcome, so every error belongs to one of these."""
 
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from crosswind.model.failures import Failure, FailureKind, tell
+
 
 class UsageError(Exception):
     """Bad input. The message is one line that names the place and the fix. Exit status 2."""
@@ -28,9 +33,34 @@ class NotApplicable(Unavailable):
 class Violation(AssertionError):
     """HTCondor did the wrong thing: outcome `failed`, exit status 1."""
 
+    kind: ClassVar[FailureKind] = "check"
+
+    def __init__(self, text: str, **fields: str) -> None:
+        """`fields` are those of `Failure`."""
+        super().__init__(text)
+        self.failures: Sequence[Failure] = [Failure(self.kind, text, **fields)]
+
+    @classmethod
+    def of(cls, failures: Sequence[Failure]) -> Self:
+        violation = cls(tell(failures))
+        violation.failures = failures
+        return violation
+
+
+class TooLate(Violation):
+    """What was waited for did not come in time."""
+
+    kind = "deadline"
+
 
 class ToolFailed(Violation):
     """One of HTCondor's command-line tools failed or hung."""
+
+    kind: ClassVar[FailureKind] = "tool"
+
+
+class ToolHung(ToolFailed):
+    kind = "deadline"
 
 
 class Unhealthy(Violation):
@@ -38,3 +68,11 @@ class Unhealthy(Violation):
 
     It fails the run even in a test of a merely observed requirement.
     """
+
+    kind: ClassVar[FailureKind] = "start"
+
+
+class SlowStart(Unhealthy):
+    """A daemon was not of use in time, though none had crashed."""
+
+    kind = "deadline"

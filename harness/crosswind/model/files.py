@@ -1,15 +1,27 @@
-"""Reads the TOML files that users write, and words what is wrong with one in a single line."""
+"""Reads the files that users hand over, and words what is wrong with one in a single line."""
 
 import difflib
+import io
+import json
 import tomllib
 import typing
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from crosswind.model.errors import UsageError
+
+#: Of a file that a user types, and of one that a run writes.
+MAX_TYPED_BYTES = 4 << 20
+MAX_RECORD_BYTES = 256 << 20
+MAX_DEPTH = 32
+MAX_NUMBER = 1 << 63
+_MAX_DOTS = 5000
+
+_TOO_DEEP = f"nested past the limit of {MAX_DEPTH} levels; check that it is the right file"
+_TOO_LARGE = "has a number that is not finite, or is past the limit of 64 bits; correct it"
 
 
 class Table(BaseModel):
@@ -44,20 +56,54 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     return f"use one of: {', '.join(known)}" if known else "there is none to choose from"
 
 
-def read_text(path: Path) -> str:
+def printable(text: str) -> str:
+    """The bytes of a name that is not UTF-8 become escapes, which any file or pipe can carry."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def read_text(path: Path, limit: int = MAX_TYPED_BYTES) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+        if len(content) > limit:
+            raise UsageError(f"{path}: past the limit of {limit >> 20} MiB; check the path")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def parse(text: str, loads: Callable[[str], Any], origin: object, language: str) -> Any:
+    """TOML or JSON, within the limits on nesting and on numbers."""
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
+        data = loads(text)
+    except RecursionError:
+        raise UsageError(f"{origin}: {_TOO_DEEP}") from None
+    except (tomllib.TOMLDecodeError, json.JSONDecodeError) as error:
+        raise UsageError(f"{origin}: not valid {language}: {error}") from None
+    except ValueError:
+        # Python refuses to convert thousands of digits.
+        raise UsageError(f"{origin}: {_TOO_LARGE}") from None
+    level = [data]
+    for _ in range(MAX_DEPTH):
+        if not all(abs(each) <= MAX_NUMBER for each in level if isinstance(each, int | float)):
+            raise UsageError(f"{origin}: {_TOO_LARGE}")
+        if not (level := [inner for each in level for inner in _contents(each)]):
+            return data
+    raise UsageError(f"{origin}: {_TOO_DEEP}")
+
+
+def _contents(value: object) -> Iterable[object]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    # The time that tomllib takes over a dotted key grows with the square of its parts.
+    if any(line.count(".") > _MAX_DOTS for line in text.split("\n")):
+        raise UsageError(f"{path}: a line is past the limit of {_MAX_DOTS} dots; break it up")
+    return dict(parse(text, tomllib.loads, path, "TOML"))
 
 
 def load(path: Path, model: type[M]) -> M:
@@ -71,7 +117,7 @@ def validate(data: Mapping[str, Any], model: type[M], *, origin: str) -> M:
         # A misspelt key is also a missing one, and the spelling is the news.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key, problem = _explain(first, model)
-        raise UsageError(f"{origin}: {key}: {problem}") from None
+        raise UsageError(f"{origin}: {key[:200]}: {problem[:2000]}") from None
 
 
 def _explain(error: Mapping[str, Any], model: type[BaseModel]) -> tuple[str, str]:

@@ -3,30 +3,43 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from crosswind.model import files
 from crosswind.model.errors import UsageError
-from crosswind.model.files import Document, Table, suggest
+from crosswind.model.failures import Failure, FailureKind, tell
+from crosswind.model.files import BadKey, Document, Table, suggest
 from crosswind.model.platforms import PlatformName
 from crosswind.model.requirements import Catalogue
 from crosswind.model.results import Result
+from crosswind.model.test_ids import former_id
 from crosswind.model.versions import VersionRange, in_range
 
-#: In a message, this parts a daemon's crash from the failure that the test itself then raised.
-THEN_FAILED = "; the test then failed: "
+#: Failures that have nothing to do with each other. A pattern that finds most of them names none.
+_UNRELATED = (
+    "assert 2 == 1\n +  where 2 = JobReport(starts=2, host='worker', exit_code=0).starts",
+    "worker: the startd died due to signal 11 (Segmentation fault)",
+    "slots of worker: wanted some within 60 s, but saw [] from 0.0 s",
+    "on submit, condor_q exited 1: Failed to fetch ads from a schedd",
+    "job 1.0 terminated, but its output file did not come back",
+    "needless restart of a running job after Evicted: submit-1.0 ran again",
+)
 
 
 def _pattern(text: str) -> str:
     try:
-        matches_anything = re.search(text, "") is not None
-    except re.error as error:
+        search = re.compile(text).search
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression: {error}") from None
-    if matches_anything:
-        raise ValueError("matches every failure; quote a part of the failure's message")
+    if search("") or sum(bool(search(each)) for each in _UNRELATED) > len(_UNRELATED) * 2 / 3:
+        raise ValueError("matches every failure, or nearly; quote a part of the failure's message")
     return text
+
+
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Word = Annotated[str, AfterValidator(str.lower)]
 
 
 class KnownIssue(Table):
@@ -37,24 +50,51 @@ class KnownIssue(Table):
     platforms: list[PlatformName] = []
     #: Part of a test's id, where only some of the requirement's tests fail.
     test: str = ""
-    signature: Annotated[str, AfterValidator(_pattern)]
+    #: Each of these that is given must equal the failure's.
+    kind: FailureKind | None = None
+    host: Word = ""
+    daemon: Word = ""
+    #: Each of these that is given must be found in the failure's field; `signature` in its text.
+    signature: Pattern = ""
+    what: Pattern = ""
+    wanted: Pattern = ""
+    seen: Pattern = ""
     reference: str = Field(min_length=1)
     summary: str = ""
     #: A race: a pass does not show that it is fixed.
     intermittent: bool = False
 
+    @model_validator(mode="after")
+    def _check_symptom(self) -> Self:
+        if not (self.signature or self.what or self.wanted or self.seen):
+            raise BadKey("signature", "missing; add it, or one of `what`, `wanted` and `seen`")
+        return self
+
     def covers(self, result: Result) -> bool:
+        test = result.repeat_of or result.test
         return (
             result.requirement == self.requirement
-            and self.test in result.test
+            and (self.test in test or self.test in former_id(test))
             and (not self.platforms or result.platform in self.platforms)
             and any(in_range(build.version, self.versions) for build in result.builds)
         )
 
-    def explains(self, result: Result) -> bool:
-        """A known symptom does not excuse a crash that came with it."""
-        found = re.search(self.signature, result.message) if self.covers(result) else None
-        return found is not None and found.start() < len(result.message.partition(THEN_FAILED)[0])
+    def names(self, failure: Failure, following: Sequence[Failure] = ()) -> bool:
+        """A signature must begin in this failure, and may run on into what followed from it."""
+        found = re.search(self.signature, tell([failure, *following]))
+        patterns = (
+            (self.what, failure.what),
+            (self.wanted, failure.wanted),
+            (self.seen, failure.seen),
+        )
+        return (
+            found is not None
+            and found.start() < len(failure.text)
+            and self.kind in (None, failure.kind)
+            and self.host in ("", failure.host)
+            and self.daemon in ("", failure.daemon)
+            and all(re.search(pattern, field) for pattern, field in patterns)
+        )
 
 
 class KnownIssuesFile(Document):
@@ -72,15 +112,31 @@ def load_known_issues(path: Path, catalogue: Catalogue) -> list[KnownIssue]:
     return issues
 
 
-def recognise(result: Result, issues: Sequence[KnownIssue]) -> Result:
-    """Turns a failure that is on record into `known`, and marks a result that a race covers."""
-    if any(issue.intermittent and issue.covers(result) for issue in issues):
-        result = result.model_copy(update={"intermittent": True})
-    if result.outcome == "failed":
-        for issue in issues:
-            if issue.explains(result):
-                return result.model_copy(update={"outcome": "known", "reference": issue.reference})
-    return result
+def explanation(failures: Sequence[Failure], issues: Sequence[KnownIssue]) -> str:
+    """The reference of the first failure's issue, if every failure has one. Otherwise empty.
+
+    Each crash needs an issue of its own. The failure that ended the test is taken to follow from
+    them. Any before that one, as of a subtest, is not.
+    """
+    health = [each for each in failures if each.of_health]
+    own = [each for each in failures if not each.of_health]
+    following = own[-1:] if health else []
+    references = [
+        next((issue.reference for issue in issues if issue.names(failure, after)), "")
+        for group, after in ((health, following), (own[:-1] if health else own, []))
+        for failure in group
+    ]
+    return references[0] if references and all(references) else ""
+
+
+def recognise(results: Sequence[Result], issues: Sequence[KnownIssue]) -> list[Result]:
+    """Makes one test's results `known` if its failures are on record under any of its rows."""
+    covering = [issue for issue in issues if any(map(issue.covers, results))]
+    update: dict[str, object] = {"intermittent": any(issue.intermittent for issue in covering)}
+    first = results[0]
+    if first.outcome == "failed" and (reference := explanation(first.failures, covering)):
+        update.update(outcome="known", reference=reference)
+    return [result.model_copy(update=update) for result in results]
 
 
 def fixed(results: Sequence[Result], issues: Sequence[KnownIssue]) -> list[str]:

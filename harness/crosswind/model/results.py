@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from crosswind.model import files
 from crosswind.model.errors import UsageError
+from crosswind.model.failures import Failure
 from crosswind.model.requirements import Kind
 
 Outcome = Literal["passed", "known", "not-run", "error", "failed"]
@@ -18,11 +19,16 @@ EXIT_USAGE = 2
 RESULTS_FILE = "results.json"
 MAX_SHARDS = 256
 
+#: A duration, or a moment since the epoch. The bound keeps it a date that can be printed.
+Seconds = Annotated[float, Field(ge=-1e10, le=1e10)]
+
 
 class Record(BaseModel):
     """Fields that a later release adds survive being read and written again."""
 
-    model_config = ConfigDict(extra="allow", frozen=True, populate_by_name=True)
+    model_config = ConfigDict(
+        extra="allow", frozen=True, populate_by_name=True, allow_inf_nan=False
+    )
 
 
 class BuildRecord(Record):
@@ -66,7 +72,7 @@ class TrialRecord(Record):
     """One plan of jobs and faults, carried out in a lab of its own."""
 
     name: str
-    seconds: float
+    seconds: Seconds
     jobs: int
     #: How many faults were planned, and how many of them took effect.
     faults: int
@@ -105,6 +111,11 @@ class Finding(Record):
         return "\n".join([f"{self.summary} [{self.cause}{times}]", *quotes, f"  {self.check}"])
 
 
+class Resemblance(Record):
+    reference: str
+    summary: str
+
+
 class Result(Record):
     """One test's outcome for one requirement on one platform."""
 
@@ -113,8 +124,14 @@ class Result(Record):
     runtime: str
     test: str
     outcome: Outcome
-    seconds: float = 0.0
+    seconds: Seconds = 0.0
     message: str = ""
+    #: What `message` tells of, for a `failed` or `known` outcome.
+    failures: list[Failure] = []
+    #: The marker of the behaviour that the test checks, such as "claim".
+    suite: str = ""
+    #: Under `--count`, the test's id without the number of its repetition.
+    repeat_of: str = ""
     #: A folder, relative to the run's.
     evidence: str = ""
     #: False where the outcome does not bear on the verdict: a test that does not apply to what
@@ -127,10 +144,12 @@ class Result(Record):
     trials: list[TrialRecord] = []
     #: The known issue behind a `known` outcome.
     reference: str = ""
+    #: Known issues of other tests that this failure looks like. They excuse nothing.
+    resembles: list[Resemblance] = []
     #: A known race covers this test and build, so that a pass may be luck.
     intermittent: bool = False
     #: Seconds since the epoch.
-    started: float = 0.0
+    started: Seconds = 0.0
     traceback: str = ""
     diagnosis: list[Finding] = []
     #: The numbers that the test gave to `record_property`.
@@ -159,8 +178,8 @@ class ShardRecord(Record):
 class Run(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     verdict: Verdict
-    seconds: float
-    started: float = 0.0
+    seconds: Seconds
+    started: Seconds = 0.0
     crosswind: str = ""
     #: None when a selection was made from every suite.
     profile: str | None = None
@@ -169,8 +188,11 @@ class Run(Record):
     runtime: str = ""
     #: Of what `--config` gave. Empty without it.
     config_sha256: str = ""
+    #: Of the known issues and the catalogue that the results were judged by.
+    known_issues_sha256: str = ""
+    requirements_sha256: str = ""
     shard: ShardRecord | None = None
-    #: Those that chose the builds, the hosts and their configuration.
+    #: Those that a repetition of one of its tests needs.
     options: list[str] = []
     builds: list[BuildRecord]
     timers: list[TimerRecord] = []
@@ -185,7 +207,9 @@ class Run(Record):
     def save(self, folder: Path) -> None:
         """Replaces the file in one step, so that a killed run leaves a whole one."""
         draft = folder / f".{RESULTS_FILE}.new"
-        draft.write_text(self.model_dump_json(by_alias=True, indent=1) + "\n", encoding="utf-8")
+        # pydantic's own JSON would refuse the whole record for one name that is not UTF-8.
+        text = json.dumps(self.model_dump(by_alias=True), indent=1, ensure_ascii=False)
+        draft.write_text(f"{text}\n", encoding="utf-8", errors="replace")
         draft.replace(folder / RESULTS_FILE)
 
 
@@ -193,10 +217,7 @@ def load_run(folder: Path) -> Run:
     if folder.is_file():
         raise UsageError(f"{folder}: not a folder; give the one that holds {RESULTS_FILE}")
     path = folder / RESULTS_FILE
-    try:
-        data = json.loads(files.read_text(path))
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}: not valid JSON: {error}") from None
+    data = files.parse(files.read_text(path, files.MAX_RECORD_BYTES), json.loads, path, "JSON")
     if not isinstance(data, dict):
         raise UsageError(f"{path}: not the record of a run; give a folder that a run wrote")
     return files.validate(data, Run, origin=str(path))

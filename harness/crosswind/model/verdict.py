@@ -18,12 +18,16 @@ def _severity(result: Result) -> float:
     return ("passed", "known", "not-run", "error", "failed").index(result.outcome)
 
 
+def worst(results: Iterable[Result]) -> Result:
+    return max(results, key=_severity)
+
+
 def cells(results: Iterable[Result]) -> dict[Cell, Result]:
     """The worst result in each cell."""
     grouped: dict[Cell, list[Result]] = defaultdict(list)
     for result in results:
         grouped[result.requirement, result.platform].append(result)
-    return {cell: max(each, key=_severity) for cell, each in grouped.items()}
+    return {cell: worst(each) for cell, each in grouped.items()}
 
 
 def uncovered(

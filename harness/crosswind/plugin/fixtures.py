@@ -1,40 +1,52 @@
 """The fixtures that tests ask for."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
 import pytest
 
 from crosswind.condor.node import Node
 from crosswind.fabric import toxics
 from crosswind.faults.faults import Faults
 from crosswind.lab.lab import Lab
-from crosswind.model.errors import NotApplicable
 from crosswind.model.platforms import Target
-from crosswind.model.versions import in_range
-from crosswind.plugin.plans import PLAN
+from crosswind.run.attempts import Attempt
+from crosswind.run.cases import Case
 from crosswind.run.options import Options
 
-CHOICES = pytest.StashKey[Options]()
-LAB = pytest.StashKey[Lab]()
-FAULTS = pytest.StashKey[Faults]()
+OPTIONS = pytest.StashKey[Options]()
+CASE = pytest.StashKey[Case]()
+ATTEMPT = pytest.StashKey[Attempt]()
+
+
+@contextmanager
+def terminal(config: pytest.Config) -> Iterator[TextIO]:
+    """Standard error, whatever pytest captures."""
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        with capture.global_and_fixture_disabled():
+            descriptor = os.dup(2)
+    else:
+        descriptor = os.dup(2)
+    with os.fdopen(descriptor, "w", buffering=1, errors="backslashreplace") as stream:
+        yield stream
 
 
 @pytest.fixture
-def lab(request: pytest.FixtureRequest, target: Target) -> Lab:
+def crosswind_attempt(request: pytest.FixtureRequest, target: Target) -> Iterator[Attempt]:
+    """What `lab` and `trials` rest on. A test that reaches it is repeated for each platform."""
+    attempt: Attempt = request.node.stash[ATTEMPT]
+    yield attempt
+    attempt.close()
+
+
+@pytest.fixture
+def lab(request: pytest.FixtureRequest, crosswind_attempt: Attempt) -> Lab:
     """A fresh lab of the test's topology, with every slot advertised. Repeats per platform."""
-    plan, settings = request.node.stash[PLAN], request.config.stash[CHOICES].settings
-    settings.runtimes.prepare()
-    version = settings.supply.get("candidate", target.platform).version
-    if not in_range(version, plan.versions):
-        raise NotApplicable(f"the test is for HTCondor {plan.versions}, not {version}")
     if "faults" in request.fixturenames:
         toxics.load_library()
-    programs = [request.path.parent / "programs"]
-    request.node.stash[LAB] = running = Lab(plan.topology, plan.placements, settings, programs)
-    # A finaliser outlives a failed start, so that its evidence can still be collected.
-    request.addfinalizer(running.close)  # noqa: PT021
-    running.build()
-    if starting := [node for node in running.nodes if node.name not in plan.unstarted]:
-        running.start(*starting)
-    return running
+    return crosswind_attempt.start_lab([request.path.parent / "programs"])
 
 
 @pytest.fixture
@@ -44,7 +56,7 @@ def execute(lab: Lab) -> Node:
 
 
 @pytest.fixture
-def faults(request: pytest.FixtureRequest, lab: Lab) -> Faults:
+def faults(crosswind_attempt: Attempt, lab: Lab) -> Faults:
     """Applies faults to the lab. Each must hit, or the test ends in `error`."""
-    request.node.stash[FAULTS] = ledger = Faults(lab)
-    return ledger
+    crosswind_attempt.faults = Faults(lab)
+    return crosswind_attempt.faults

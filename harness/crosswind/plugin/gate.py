@@ -1,65 +1,100 @@
-"""What pytest loads in every project: it brings in the plugin only where the tests use it.
+"""What pytest loads in every project. It brings in the plugin only when that is asked for.
 
-So an unrelated project gets no option, marker, fixture or slow import from Crosswind.
+It is asked for by an option that nothing else defines, by a conftest that imports Crosswind, or
+by a test that takes one of its fixtures where nothing else provides it. So a project keeps its
+own `lab` and its own `--config`, and pays for no slow import.
 """
 
-import itertools
-import os
-import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import sys
+from collections.abc import Generator
+from typing import Any
 
 import pytest
 
+from crosswind.plugin.markers import declare_markers
+from crosswind.run.flags import add_pytest_options, flags_of
+
 PLUGIN = "crosswind.plugin.hooks"
+RECORDER = "crosswind-recorder"
 
-_USE = re.compile(
-    rb"^\s*(?:from|import) crosswind\b|^def test\w*\((?:\w+, )*lab, (?:\w+, )*(?:faults|execute)\b",
-    re.MULTILINE,
-)
-_MAX_FILES = 500
-_NOT_TESTS = {"node_modules", "site-packages", "__pycache__", "venv"}
+_FIXTURES = {"lab", "execute", "faults", "trials", "sweep"}
 
 
-def _test_files(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield from (each for each in (path, path.with_name("conftest.py")) if each.is_file())
-    for folder, folders, names in itertools.islice(os.walk(path), _MAX_FILES):
-        folders[:] = sorted(n for n in folders if n not in _NOT_TESTS and not n.startswith("."))
-        for name in names:
-            if re.fullmatch(r"test_.*\.py|.*_test\.py|conftest\.py", name):
-                yield Path(folder, name)
+def _load(config: pytest.Config) -> None:
+    from crosswind.run.bytecode import keep_bytecode  # noqa: PLC0415
+
+    keep_bytecode()
+    config.pluginmanager.import_plugin(PLUGIN)
 
 
-def _uses_crosswind(paths: Sequence[Path]) -> bool:
-    for path in paths:
-        for file in itertools.islice(_test_files(path), _MAX_FILES):
-            try:
-                if file.suffix == ".py" and _USE.search(file.read_bytes()):
-                    return True
-            except OSError:
-                continue
-    return False
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
+    yield
+    if early_config.pluginmanager.has_plugin(PLUGIN):
+        return
+    unknown = {each.partition("=")[0] for each in parser.parse_known_and_unknown_args(args)[1]}
+    if "crosswind.testing" in sys.modules or unknown.intersection(flags_of(add_pytest_options)):
+        _load(early_config)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
-    here = early_config.invocation_params.dir
-    named = [
-        here / each.partition("::")[0] for each in early_config.known_args_namespace.file_or_dir
-    ]
-    paths = [path for path in named if os.path.exists(path)]  # noqa: PTH110 - never raises
-    # Until the plugin has added its options, the value of one looks like a path to test.
-    if not paths or any(
-        re.fullmatch(
-            r"--(out|build|baseline|shard-durations|requirements|site|config|known-issues)", a
-        )
-        for a in args
-    ):
-        listed = [early_config.rootpath / each for each in early_config.getini("testpaths")]
-        paths += listed or [here]
-    if _uses_crosswind(paths):
-        from crosswind.run.bytecode import keep_bytecode  # noqa: PLC0415
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    if not (config.pluginmanager.has_plugin(PLUGIN) or config.pluginmanager.is_blocked(PLUGIN)):
+        # A module's markers are read before its tests can be looked at.
+        declare_markers(config)
+        config.pluginmanager.register(_Lookout(config), "crosswind-lookout")
 
-        keep_bytecode()
-        early_config.pluginmanager.import_plugin(PLUGIN)
+
+class _Lookout:
+    """Loads the plugin at the first sign of a test of a lab, and tells it what it has missed."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._missed: list[tuple[str, object]] = []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pycollect_makeitem(
+        self, collector: pytest.Collector, name: str, obj: object
+    ) -> Generator[None, Any, Any]:
+        made = yield
+        if not (isinstance(made, list) and any(map(_lacks_our_fixture, made))):
+            return made
+        self._hand_over()
+        return collector.ihook.pytest_pycollect_makeitem(collector=collector, name=name, obj=obj)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._missed.append(("pytest_collectreport", report))
+
+    # Under pytest-xdist this process collects nothing, and learns of such a test from a worker.
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed or hasattr(report, "crosswind_census"):
+            self._missed.append(("pytest_runtest_logreport", report))
+        if hasattr(report, "crosswind_census"):
+            self._hand_over()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if "crosswind_census" in getattr(node, "workeroutput", {}):
+            self._missed.append(("pytest_testnodedown", node))
+            self._hand_over()
+
+    def _hand_over(self) -> None:
+        plugins = self._config.pluginmanager
+        plugins.unregister(self)
+        _load(self._config)
+        if recorder := plugins.get_plugin(RECORDER):
+            for hook, argument in self._missed:
+                getattr(recorder, hook)(argument)
+
+
+def _lacks_our_fixture(item: object) -> bool:
+    if not isinstance(item, pytest.Function):
+        return False
+    # pytest has no public way to ask which of a test's fixtures it has found.
+    return bool(
+        _FIXTURES.intersection(item.fixturenames) - item._fixtureinfo.name2fixturedefs.keys()
+    )

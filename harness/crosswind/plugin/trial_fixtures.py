@@ -2,8 +2,6 @@
 
 # ruff: noqa: PLC0415
 
-import os
-import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,48 +9,30 @@ from typing import TYPE_CHECKING
 import pytest
 
 from crosswind.chaos.plan import Plan, load_plan
-from crosswind.model.errors import NotApplicable
 from crosswind.model.platforms import Target
-from crosswind.model.versions import in_range
-from crosswind.plugin.fixtures import CHOICES
-from crosswind.plugin.plans import PLAN
+from crosswind.plugin.fixtures import OPTIONS, terminal
+from crosswind.run.attempts import Attempt
 
 if TYPE_CHECKING:
     from crosswind.run.sweeping import Sweep
     from crosswind.run.trials import Trials
 
-OUT = pytest.StashKey[Path]()
-TRIALS = pytest.StashKey["Trials"]()
-
 
 @pytest.fixture
-def trials(request: pytest.FixtureRequest, target: Target) -> Iterator["Trials"]:
+def trials(request: pytest.FixtureRequest, crosswind_attempt: Attempt) -> Iterator["Trials"]:
     """`run(plan)` carries a plan out in a fresh lab. A breach of an invariant fails the test."""
     from crosswind.run.trials import Trials
 
-    config, test = request.config, request.node.stash[PLAN]
-    choices = config.stash[CHOICES]
-    choices.settings.runtimes.prepare()
-    version = choices.settings.supply.get("candidate", target.platform).version
-    if not in_range(version, test.versions):
-        raise NotApplicable(f"the test is for HTCondor {test.versions}, not {version}")
-    terminal = _uncaptured_stderr(config)
+    case, options = crosswind_attempt.case, crosswind_attempt.options
+    case.check_version(options.settings)
+    with terminal(request.config) as stream:
 
-    def say(line: str) -> None:
-        os.write(terminal, f"crosswind: {target}: {line}\n".encode())
+        def say(line: str) -> None:
+            stream.write(f"crosswind: {case.target}: {line}\n")
 
-    request.node.stash[TRIALS] = made = Trials(
-        test, choices, config.stash[OUT], say, keep_evidence=config.option.keep_evidence
-    )
-    yield made
-    os.close(terminal)
-
-
-def _uncaptured_stderr(config: pytest.Config) -> int:
-    if (capture := config.pluginmanager.get_plugin("capturemanager")) is None:
-        return os.dup(2)
-    with capture.global_and_fixture_disabled():
-        return os.dup(2)
+        made = Trials(case, options, options.out, say, keep_evidence=options.keep_evidence)
+        crosswind_attempt.trials = made
+        yield made
 
 
 @pytest.fixture
@@ -76,10 +56,8 @@ def seeded_plans(request: pytest.FixtureRequest) -> Iterator[Plan]:
     """The rounds that `--seed` and `--minutes` ask for."""
     from crosswind.chaos.seeded import rounds
 
-    options = request.config.option
-    return rounds(
-        secrets.randbelow(10**6) if options.seed is None else options.seed, options.minutes
-    )
+    options = request.config.stash[OPTIONS]
+    return rounds(options.seed, options.minutes)
 
 
 @pytest.fixture

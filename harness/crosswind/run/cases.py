@@ -5,10 +5,15 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from crosswind.lab.settings import Settings
+from crosswind.model.errors import NotApplicable
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import Target
 from crosswind.model.results import Result
 from crosswind.model.topology import Topology
+from crosswind.model.versions import in_range
+
+UNREACHED = "the run ended before this test"
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Case:
     #: Why it will not run, and whether that makes the run incomplete.
     obstacle: str = ""
     required: bool = True
+    suite: str = ""
+    repeat_of: str = ""
 
     @property
     def evidence_folder(self) -> str:
@@ -34,12 +41,20 @@ class Case:
         digest = hashlib.sha256(self.test.encode()).hexdigest()[:6]
         return f"evidence/{name.removeprefix('test_')[:120]}-{digest}"
 
+    def check_version(self, settings: Settings) -> None:
+        """Only a build that is prepared can tell its version."""
+        settings.runtimes.prepare()
+        version = settings.supply.get("candidate", self.target.platform).version
+        if not in_range(version, self.versions):
+            raise NotApplicable(f"the test is for HTCondor {self.versions}, not {version}")
+
     def results(self, **fields: Any) -> list[Result]:
         """One for each requirement."""
         fields.update(platform=self.target.platform.name, runtime=self.runtime, test=self.test)
+        fields.update(suite=self.suite, repeat_of=self.repeat_of)
         return [Result(requirement=name, **fields) for name in self.requirements]
 
     def unreached(self) -> list[Result]:
         """What stands in the record until the test has run."""
-        message = self.obstacle or "the run ended before this test"
+        message = self.obstacle or UNREACHED
         return self.results(outcome="not-run", message=message, required=self.required)

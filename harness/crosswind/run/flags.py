@@ -1,5 +1,6 @@
 """The options that `crosswind` and pytest share. Importing this module must stay cheap."""
 
+import argparse
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ Add = Callable[..., Any]
 
 
 def add_lab_options(add: Add) -> None:
-    """What any command that starts a lab takes. `choices.lab_settings` reads them."""
+    """What any command that starts a lab takes. `options.lab_settings` reads them."""
     add(
         "--build",
         action="append",
@@ -41,15 +42,6 @@ def add_lab_options(add: Add) -> None:
         metavar="namespace|container",
         help="what hosts are made of (default: namespaces if possible, else containers)",
     )
-
-
-def lab_arguments(options: Any) -> list[str]:
-    """The lab options that were given, as they could be typed again."""
-    flags: list[str] = []
-    add_lab_options(lambda flag, **_: flags.append(flag))
-    given = {flag: getattr(options, flag[2:].replace("-", "_")) for flag in flags}
-    lists = {flag: value if isinstance(value, list) else [value] for flag, value in given.items()}
-    return [f"{flag}={value}" for flag, values in lists.items() for value in values if value]
 
 
 def add_run_options(add: Add) -> None:
@@ -85,6 +77,7 @@ def add_run_options(add: Add) -> None:
         help="a catalogue of your own requirements, added to the shipped one",
     )
     add("--keep-evidence", action="store_true", help="keep the logs of passing tests too")
+    add("--hold", action="store_true", help="keep the first failed lab for `crosswind shell`")
     add("--seed", type=int, metavar="N", help="of the chaos plan; default a new one")
     add("--minutes", type=float, default=10.0, metavar="M", help="of chaos; default 10")
 
@@ -93,3 +86,31 @@ def add_replay_options(add: Add) -> None:
     add("--times", type=int, default=3, metavar="N", help="how often to run it; default 3")
     add("--shrink", action="store_true", help="cut it down, and write it out as a test")
     add("--labs", type=int, default=3, metavar="N", help="how many run at once; default 3")
+
+
+def add_pytest_options(add: Add) -> None:
+    """All of the above, and those by which Crosswind's commands instruct their own pytest."""
+    add_lab_options(add)
+    add_run_options(add)
+    add_replay_options(lambda flag, **how: add(flag, **{**how, "help": argparse.SUPPRESS}))
+    add("--crosswind-plan", help=argparse.SUPPRESS)
+    for flag in ("--crosswind-trials", "--crosswind-run", "--crosswind-as-baseline"):
+        add(flag, action="store_true", help=argparse.SUPPRESS)
+
+
+def flags_of(group: Callable[[Add], None]) -> list[str]:
+    flags: list[str] = []
+    group(lambda flag, **_: flags.append(flag))
+    return flags
+
+
+def repeatable_arguments(given: argparse.Namespace) -> list[str]:
+    """The options that bear on how one test runs and is judged, as they could be typed again."""
+    flags = [*flags_of(add_lab_options), "--requirements", "--known-issues"]
+    flags += ["--crosswind-plan", *flags_of(add_replay_options)] if given.crosswind_plan else []
+    words = []
+    for flag in flags:
+        value = getattr(given, flag[2:].replace("-", "_"))
+        for each in filter(None, value if isinstance(value, list) else [value]):
+            words.append(flag if each is True else f"{flag}={each}")
+    return words

@@ -1,5 +1,6 @@
-"""Turns option values into checked settings, before anything starts."""
+"""Resolves the options once, into one checked and frozen value, before anything starts."""
 
+import secrets
 import sys
 import typing
 from argparse import Namespace
@@ -20,18 +21,21 @@ from crosswind.lab.runtimes import Runtimes
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
 from crosswind.model.errors import UsageError
-from crosswind.model.files import suggest
+from crosswind.model.files import printable, suggest
 from crosswind.model.known_issues import KnownIssue, load_known_issues
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
+from crosswind.run.flags import repeatable_arguments
+from crosswind.run.folder import default_folder
 from crosswind.run.shards import Shard, parse_shard
 from crosswind.runtimes.catalogue import LAB_NAMES
 from crosswind.system.cache import Cache
 
 #: Of chaos: a month.
 _MAX_MINUTES = 43_200
+_MAX_COUNT = 1000
 
 
 def progress(line: str) -> None:
@@ -74,25 +78,59 @@ class Options:
     required_platforms: frozenset[str]
     catalogue: Catalogue
     known_issues: list[KnownIssue]
-    shard: Shard | None = None
+    strict_known: bool
+    shard: Shard | None
+    #: The builds to run first. Empty in the run of those builds.
+    baseline: list[str]
+    out: Path
+    keep_evidence: bool
+    hold: bool
+    #: Of chaos.
+    seed: int
+    minutes: float
+    #: What has to be typed again to repeat a test.
+    arguments: list[str]
+    #: Whether the user asked for a run of Crosswind's, whatever pytest then collects.
+    asked: bool
 
 
-def resolve(options: Namespace) -> Options:
-    paths = [shipped.SUITES / "requirements.toml", *map(Path, options.requirements)]
+def resolve(given: Namespace, here: Path) -> Options:
+    paths = [shipped.SUITES / "requirements.toml", *map(Path, given.requirements)]
     catalogue = load_catalogue(paths)
-    known = options.known_issues or shipped.SUITES / "known_issues.toml"
-    required = [one_of("--require-platform", each, PLATFORMS) for each in options.require_platform]
-    if options.shard and options.baseline:
+    known = given.known_issues or shipped.SUITES / "known_issues.toml"
+    required = [one_of("--require-platform", each, PLATFORMS) for each in given.require_platform]
+    if given.shard and given.baseline:
         raise UsageError("--baseline: cannot be sharded; shard and merge each build, then compare")
-    if not 0 < options.minutes <= _MAX_MINUTES:
+    if not 0 < given.minutes <= _MAX_MINUTES:
         raise UsageError(
-            f"--minutes: {options.minutes:g} is out of range; give above 0, up to {_MAX_MINUTES}"
+            f"--minutes: {given.minutes:g} is out of range; give above 0, up to {_MAX_MINUTES}"
         )
+    if not 1 <= (count := getattr(given, "count", 1)) <= _MAX_COUNT:
+        raise UsageError(f"--count: {count} is out of range; give 1 to {_MAX_COUNT}")
+    if given.hold and (given.crosswind_trials or given.baseline):
+        raise UsageError("--hold: works on the tests of one build; run the failed test with it")
+    arguments = repeatable_arguments(given)
     return Options(
-        lab_settings(options),
-        one_of("--profile", options.profile, typing.get_args(Profile)),
-        frozenset(required),
-        catalogue,
-        [] if known == "none" else load_known_issues(Path(known), catalogue),
-        parse_shard(options.shard, options.shard_durations),
+        settings=lab_settings(given),
+        profile=one_of("--profile", given.profile, typing.get_args(Profile)),
+        required_platforms=frozenset(required),
+        catalogue=catalogue,
+        known_issues=[] if known == "none" else load_known_issues(Path(known), catalogue),
+        strict_known=given.strict_known,
+        shard=parse_shard(given.shard, given.shard_durations),
+        baseline=[] if given.crosswind_as_baseline else given.baseline,
+        out=here / given.out if given.out else default_folder(here),
+        keep_evidence=given.keep_evidence,
+        hold=given.hold,
+        seed=secrets.randbelow(10**6) if given.seed is None else given.seed,
+        minutes=given.minutes,
+        arguments=arguments,
+        asked=any((given.crosswind_run, given.profile, given.out, given.baseline, arguments)),
     )
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Neither the record nor the channel to a worker can carry a name that is not UTF-8."""
+    for name in names:
+        if printable(name) != name:
+            raise UsageError(f"{printable(name)}: the name is not UTF-8; rename it")

@@ -15,11 +15,12 @@ from typing import Any
 from crosswind.model import files, shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.results import MAX_SHARDS, RESULTS_FILE, Run, ShardRecord, load_run
+from crosswind.model.test_ids import current_id
 from crosswind.system.cache import digest
 
 SHIPPED_DURATIONS = shipped.SUITES / "durations.toml"
 
-#: For each node id that the run answers for, the results that stand until it has run.
+#: For each test that the run answers for, the results that stand until it has run.
 Roll = dict[str, list[dict[str, Any]]]
 
 
@@ -35,9 +36,8 @@ class Shard:
     durations: Mapping[str, float]
 
     def share(self, roll: Roll) -> set[str]:
-        """The node ids that are this shard's."""
-        shards = self._divide(roll)
-        return {nodeid for nodeid, (row, *_) in roll.items() if shards[row["test"]] == self.index}
+        """The tests that are this shard's."""
+        return {test for test, index in self._divide(roll).items() if index == self.index}
 
     def record(self, roll: Roll) -> ShardRecord:
         plan = digest(json.dumps(self._divide(roll), sort_keys=True)) if roll else ""
@@ -74,12 +74,16 @@ def parse_shard(text: str | None, durations_from: str | None) -> Shard | None:
     if int(found[2]) > MAX_SHARDS:
         raise UsageError(f"--shard: {found[2]} is past the limit of {MAX_SHARDS} shards; use fewer")
     if durations_from is None:
-        durations = files.load(SHIPPED_DURATIONS, DurationsFile).seconds
+        durations = shipped_durations()
     else:
         path = Path(durations_from)
         durations = durations_of(load_run(path.parent if path.name == RESULTS_FILE else path))
     return Shard(int(found[1]), int(found[2]), durations)
 
 
+def shipped_durations() -> dict[str, float]:
+    return files.load(SHIPPED_DURATIONS, DurationsFile).seconds
+
+
 def durations_of(run: Run) -> dict[str, float]:
-    return {each.test: each.seconds for each in run.results if each.outcome != "not-run"}
+    return {current_id(r.test): r.seconds for r in run.results if r.outcome != "not-run"}

@@ -16,6 +16,7 @@ from crosswind.chaos.story import Breach
 from crosswind.chaos.trial import Trial, placements, run_trial
 from crosswind.condor.redaction import redact
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
+from crosswind.model.failures import Failure
 from crosswind.model.history import HISTORY_FILE, save_history
 from crosswind.model.known_issues import recognise
 from crosswind.model.placement import Placement
@@ -110,13 +111,13 @@ class Trials:
 
     def _record(self, alike: list[Breach], trial: Trial) -> BreachRecord:
         message = redact(str(alike[0]))
-        results = self._test.results(outcome="failed", message=message, builds=trial.builds)
-        references = (recognise(each, self._choices.known_issues).reference for each in results)
+        failures = [Failure("breach", message)]
+        results = self._test.results(outcome="failed", failures=failures, builds=trial.builds)
         return BreachRecord(
             signature=alike[0].signature,
             text=redact(alike[0].text),
             count=len(alike),
-            reference=next(filter(None, references), ""),
+            reference=recognise(results, self._choices.known_issues)[0].reference,
         )
 
     def fields(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from crosswind.model.errors import ToolFailed, Violation
+from crosswind.model.errors import TooLate, ToolFailed, Violation
 from crosswind.waiting.matchers import NOT_EMPTY, as_matcher
 
 T = TypeVar("T")
@@ -47,8 +47,14 @@ def eventually(
         if not seen or seen[-1][1] != shown:
             seen.append((elapsed, shown))
     trail = ", then ".join(f"{shown} from {elapsed:.1f} s" for elapsed, shown in seen[-4:])
-    subject = what or _describe(probe)
-    raise Violation(f"{subject}: wanted {matcher} within {within:g} s, but saw {trail}")
+    what = what or _describe(probe)
+    raise TooLate(
+        f"{what}: wanted {matcher} within {within:g} s, but saw {trail}",
+        host=_host(probe),
+        what=what,
+        wanted=str(matcher),
+        seen="\n".join(shown for _, shown in seen[-4:]),
+    )
 
 
 def always(probe: Callable[[], T], expected: Any, *, seconds: float, what: str = "") -> T:
@@ -58,11 +64,22 @@ def always(probe: Callable[[], T], expected: Any, *, seconds: float, what: str =
     for elapsed in ticks(seconds):
         value = probe()
         if not matcher.matches(value):
+            what, seen = what or _describe(probe), matcher.show(value)
             raise Violation(
-                f"{what or _describe(probe)}: wanted {matcher} throughout {seconds:g} s, "
-                f"but saw {matcher.show(value)} at {elapsed:.1f} s"
+                f"{what}: wanted {matcher} throughout {seconds:g} s, "
+                f"but saw {seen} at {elapsed:.1f} s",
+                host=_host(probe),
+                what=what,
+                wanted=str(matcher),
+                seen=seen,
             )
     return value
+
+
+def _host(probe: Callable[[], Any]) -> str:
+    """The name of the node, for a probe such as `worker.slots`."""
+    owner: Any = getattr(probe, "__self__", None)
+    return str(owner.name) if hasattr(owner, "placement") else ""
 
 
 def _describe(probe: Callable[[], Any]) -> str:

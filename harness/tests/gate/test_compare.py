@@ -1,5 +1,6 @@
 import pytest
 
+from crosswind.model.failures import Failure
 from crosswind.model.known_issues import KnownIssue, recognise
 from crosswind.report.compare import Kind, compare
 from crosswind.report.compare_views import as_markdown, as_text
@@ -69,8 +70,9 @@ def test_race_is_excused_only_if_the_old_build_has_it_too(versions, message, exp
     race = KnownIssue(
         requirement="ADS-01", versions=versions, signature="stall", reference="r", intermittent=True
     )
-    old = recognise(result("passed", builds=[build("23.9.6")]), [race])
-    new = recognise(result("failed", builds=[build("25.14.1")], message=message), [race])
+    (old,) = recognise([result("passed", builds=[build("23.9.6")])], [race])
+    failed = result("failed", builds=[build("25.14.1")], failures=[Failure("check", message)])
+    (new,) = recognise([failed], [race])
     assert judged([old], [new]) == expected
 
 

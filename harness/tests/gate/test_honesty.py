@@ -4,30 +4,12 @@ import pytest
 
 from crosswind.lab.moving import take_over
 from crosswind.model import shipped
-from crosswind.model.errors import Violation
-from crosswind.model.known_issues import THEN_FAILED, KnownIssue, recognise
-from crosswind.plugin.outcomes import outcome_of
+from crosswind.model.errors import HarnessError, Violation
+from crosswind.plugin.exceptions import translated
 from crosswind.run.folder import claim_folder
 from crosswind.system.cache import Cache
 
 from ..commands import ON_X86_64, command, run_suite
-from .records import build, result
-
-
-@pytest.mark.parametrize(
-    ("signature", "message", "outcome"),
-    [
-        ("no output", "job 1.0 has no output", "known"),
-        ("no output", f"worker: the startd died{THEN_FAILED}job 1.0 has no output", "failed"),
-        ("startd died", f"worker: the startd died{THEN_FAILED}job 1.0 has no output", "known"),
-    ],
-)
-def test_known_symptom_does_not_excuse_a_crash(signature, message, outcome):
-    issue = KnownIssue(requirement="ADS-01", versions=">=23", signature=signature, reference="r")
-
-    failure = result("failed", message=message, builds=[build()])
-
-    assert recognise(failure, [issue]).outcome == outcome
 
 
 def test_assert_in_the_harness_is_an_error_and_one_in_a_test_is_a_failure():
@@ -36,8 +18,8 @@ def test_assert_in_the_harness_is_an_error_and_one_in_a_test_is_a_failure():
     with pytest.raises(AssertionError) as theirs:
         assert [] == [1]
 
-    assert (outcome_of(ours.value), outcome_of(theirs.value)) == ("error", "failed")
-    assert outcome_of(Violation("Timeout in the shadow's log")) == "failed"
+    assert type(translated(ours.value)) is HarnessError
+    assert type(translated(theirs.value)) is Violation
 
 
 def test_crash_outranks_the_fault_that_it_made_miss(tmp_path):

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crosswind.plugin.scheduling import longest_first, workers_for
+from crosswind.run.scheduling import longest_first, workers_for
 
 PLENTY = 1 << 40
 

@@ -55,6 +55,7 @@ _BY_SUITE = {
         ("increment-ignored", "FLOCK-04", code("schedd knob FLOCK_INCREMENT =1")),
         ("running-jobs-miscounted", "FLOCK-09", code("schedd writes RunningJobs *2")),
         ("any-schedd-admitted", "FLOCK-11", "COLLECTOR.ALLOW_ADVERTISE_SCHEDD = *"),
+        ("dials-outside-port-range", "INC-C", code("* ports out +1000")),
     ],
     "network": [
         ("always-binds-all", "NET-06", code("* knob BIND_ALL_INTERFACES =1")),
@@ -67,9 +68,6 @@ _BY_SUITE = {
         ("orphans-left", "LIFE-04", code("master skips kill-family")),
         ("no-time-to-vacate", "LIFE-06", code("starter signal 15 =9")),
         ("address-file-left", "LIFE-10", code("* keeps *_address")),
-    ],
-    "incident": [
-        ("dials-outside-port-range", "INC-C", code("* ports out +1000")),
         ("master-never-backs-off", "INC-E", code("master knob MASTER_BACKOFF_FACTOR =1")),
     ],
     "upgrade": [

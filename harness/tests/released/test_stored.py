@@ -14,8 +14,9 @@ from xml.etree import ElementTree
 import pytest
 
 from crosswind.model import files
+from crosswind.model.failures import Failure
 from crosswind.model.history import load_history
-from crosswind.model.known_issues import load_known_issues, recognise
+from crosswind.model.known_issues import explanation, load_known_issues
 from crosswind.model.requirements import RequirementsFile, load_catalogue
 from crosswind.model.results import load_run
 from crosswind.model.site import load_site
@@ -71,9 +72,9 @@ def test_known_issue_keeps_every_value_and_still_explains_its_failure():
     assert kept(stored, [issue.model_dump() for issue in issues]) == stored
 
     _, known, failed = load_run(STORED / "run").results
-    unjudged = known.model_copy(update={"outcome": "failed", "reference": ""})
-    assert recognise(unjudged, issues).reference == "TICKET-7"
-    assert recognise(failed, issues).outcome == "failed"
+    assert issues[0].covers(known)
+    assert explanation([Failure("check", known.message)], issues) == "TICKET-7"
+    assert explanation([Failure("check", failed.message)], issues) == ""
 
 
 @pytest.mark.parametrize("name", ["run", "shard-1", "shard-2"])

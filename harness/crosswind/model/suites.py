@@ -1,0 +1,15 @@
+"""The suites: one for each behaviour, with a folder and a marker of its name."""
+
+SUITES = {
+    "ads": "a startd's ads reach the collector and stay true",
+    "matching": "platforms and domains decide where a job runs",
+    "claim": "claims are made, kept, reused and released",
+    "activate": "activation, file transfer and reconnection",
+    "flocking": "jobs cross from one pool to another",
+    "network": "ports, addresses, CCB, names and authorisation",
+    "lifecycle": "the master starts, restarts and stops daemons",
+    "upgrade": "two builds in one lab",
+    "chaos": "random overlapping faults",
+    "sweep": "every fault at every protocol step",
+    "scale": "hundreds of hosts",
+}

@@ -1,0 +1,90 @@
+"""Overlaps the waits: a lab spends most of its life on HTCondor's timers, not on the CPU."""
+
+import itertools
+import math
+import os
+import statistics
+from collections.abc import Collection, Iterable, Sequence
+
+from crosswind.run.cases import Case
+from crosswind.run.shards import shipped_durations
+
+#: CPU seconds of one namespace lab, from its start to its end.
+_CPU_PER_LAB = 1.5
+#: How long a lab lives, which tells how many a test of trials goes through.
+_LAB_SECONDS = 16
+#: What the engine adds to that, and to the lab's time, by starting and removing its containers.
+_ENGINE_CPU_PER_LAB = 1.3
+#: One engine does much of that work under locks, however many cores it has.
+_MAX_CONTAINER_LABS = 24
+_MAX_PER_CORE = 16
+_MAX_WORKERS = 64
+_BYTES_PER_WORKER = 400 << 20
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def expected_seconds(tests: Iterable[str]) -> list[float]:
+    recorded = shipped_durations()
+    usual = statistics.median(recorded.values() or [15.0])
+    return [max(recorded.get(test, usual), 0.1) for test in tests]
+
+
+def _seconds(cases: Sequence[Case]) -> list[float]:
+    """Zero for a test that will not run."""
+    expected = expected_seconds(case.repeat_of or case.test for case in cases)
+    return [0 if case.obstacle else each for case, each in zip(cases, expected, strict=True)]
+
+
+def workers_for(
+    seconds: Sequence[float], cores: int, memory: int, *, containers: bool = False, further: int = 0
+) -> int:
+    """Enough to end with the longest test or to keep the CPU busy, whichever takes fewer."""
+    engine = _ENGINE_CPU_PER_LAB if containers else 0
+    running = [each + engine for each in seconds if each]
+    if len(running) < 2:
+        return 0
+    soonest = max(*running, (len(running) + further) * (_CPU_PER_LAB + engine) / cores)
+    most = _MAX_CONTAINER_LABS if containers else _MAX_WORKERS
+    limits = (len(running), _MAX_PER_CORE * cores, most, memory // _BYTES_PER_WORKER)
+    return max(1, min(math.ceil(sum(running) / soonest), *limits))
+
+
+def workers_unseen() -> int:
+    """For `pytest -n auto`, which has to choose before it knows the tests."""
+    return min(8 * cores(), 32)
+
+
+def workers_here(cases: Sequence[Case]) -> int:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    containers = any(case.runtime == "container" for case in cases)
+    # A column of the sweep is one test, but many labs.
+    long = _seconds([case for case in cases if case.suite in ("sweep", "chaos")])
+    further = sum(int(each / _LAB_SECONDS) - 1 for each in long if each > _LAB_SECONDS)
+    return workers_for(_seconds(cases), cores(), memory, containers=containers, further=further)
+
+
+def longest_first(seconds: Sequence[float], heavy: Collection[int] = ()) -> list[int]:
+    """Indices, with one that will not run after each that will, for as long as those last.
+
+    A worker always holds its next test. If that takes no time, no real test waits behind another.
+    The `heavy` tests take a core each, so they are spread over the first four fifths of the work.
+    """
+    real = sorted((n for n, each in enumerate(seconds) if each), key=lambda n: -seconds[n])
+    light, apart = [n for n in real if n not in heavy], [n for n in real if n in heavy]
+    done_before = dict(
+        zip(light, itertools.accumulate([0, *(seconds[n] for n in light)]), strict=False)
+    )
+    step = 0.8 * sum(seconds[n] for n in light) / max(len(apart), 1)
+    done_before.update({n: place * step for place, n in enumerate(apart)})
+    real.sort(key=done_before.__getitem__)
+    idle = [n for n, each in enumerate(seconds) if not each]
+    return [n for pair in itertools.zip_longest(real, idle) for n in pair if n is not None]
+
+
+def order(cases: Sequence[Case]) -> list[int]:
+    """The same in every worker."""
+    vms = {n for n, case in enumerate(cases) if any(p.runtime == "vm" for p in case.placements)}
+    return longest_first(_seconds(cases), vms)

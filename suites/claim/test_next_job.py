@@ -1,0 +1,67 @@
+"""What becomes of a claim, and of the next job, when one job cannot go on."""
+
+import pytest
+
+from crosswind.testing import (
+    Evicted,
+    Executing,
+    Held,
+    Submitted,
+    at_least,
+    count,
+    eventually,
+    has,
+    includes,
+    matching,
+)
+
+pytestmark = pytest.mark.claim
+
+one_slot = pytest.mark.topology("one-slot")
+
+
+@pytest.mark.requirement("DEF-2730")
+@pytest.mark.incident(ticket=2730)
+@one_slot
+def test_job_that_cannot_be_expanded_on_a_reused_claim_is_held(lab):
+    first = lab.submit.start_job()
+    first.wait_until_running()
+    faulty = lab.submit.start_job(environment="VALUE=$$(NoSuchAttribute)")
+    last = lab.submit.start_job()
+
+    first.finish()
+
+    assert eventually(faulty.events, count(at_least(2))) == [Submitted, Held]
+    assert last.finish().starts == 1
+    assert faulty.ad() == has(HoldReason=matching("NoSuchAttribute"))
+
+
+@pytest.mark.requirement("DEF-3609")
+@pytest.mark.incident(ticket=3609)
+@one_slot
+@pytest.mark.config("execute", PREEMPT="Unwanted =?= true", WANT_HOLD="Unwanted =?= true")
+def test_claim_that_ended_with_a_hold_is_not_used_for_the_next_job(lab, execute):
+    first = lab.submit.start_job(**{"MY.Unwanted": "time() - JobStart > 4"})
+    first.wait_until_running()
+    second = lab.submit.start_job()
+
+    eventually(first.events, includes(Held))
+    second.wait_until_running()
+
+    activations = len(lab.connections(lab.submit, execute, "ACTIVATE_CLAIM"))
+    assert activations == 2, f"two jobs took {activations} activations"
+    assert second.events() == [Submitted, Executing]
+
+
+@pytest.mark.requirement("DEF-3059")
+@pytest.mark.incident(ticket=3059)
+@pytest.mark.config("submit", SYSTEM_ON_VACATE_COOL_DOWN=8)
+def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+
+    execute.tool("condor_vacate")
+
+    (evicted,) = eventually(lambda: job.event_log(Evicted))
+    eventually(job.runs, count(2), within=35, what="runs after a cool-down of 8 s")
+    assert job.runs()[1].started - evicted.time == at_least(7)
