@@ -31,7 +31,8 @@ def main(options: Namespace) -> int:
     try:
         copy_evidence(runs, out)
         run.save(out)
-        write_views(run, out)
+        for lost in write_views(run, out):
+            progress(lost)
     finally:
         lock.release()
     print(*summary(run), f"Results: {out}", sep="\n")

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from crosswind.model.errors import HarnessError
 from crosswind.model.results import load_run
 from crosswind.report.allure_page import render_allure
 from crosswind.report.summary import summary
@@ -17,8 +18,10 @@ def main(options: Namespace) -> int:
     earlier = kept[-1] if kept else None
     if options.history:
         load_run(earlier := Path(options.history))
-    write_views(run, folder)
+    lost = write_views(run, folder)
     print("\n".join(summary(run)))
+    if lost:
+        raise HarnessError("; ".join(lost))
     print(f"Report: {folder / 'report.html'}")
     if options.allure or options.history:
         print(f"Allure: {render_allure(folder, earlier)}")

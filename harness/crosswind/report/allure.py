@@ -12,7 +12,8 @@ from allure_commons.logger import AllureFileLogger
 
 from crosswind.model.results import Result, Run
 from crosswind.report import story
-from crosswind.report.summary import label
+from crosswind.report.repeat import repeat_command
+from crosswind.report.tally import label
 
 RESULTS = "allure-results"
 
@@ -65,7 +66,7 @@ def _test(run: Run, result: Result, folder: Path) -> model2.TestResult:
     identity = f"{result.requirement} {result.platform} {result.test}"
     row = run.requirements.get(result.requirement)
     about = [row.text, f"Source: {row.source}"] if row else []
-    about += [f"To repeat it: {story.repeat_command(run, result)}"] if result.test else []
+    about += [f"To repeat it: {repeat_command(run, result)}"] if result.test else []
     started = result.started or run.started
     area = result.requirement.partition("-")[0]
     labels = {"parentSuite": area, "suite": result.requirement, "epic": result.platform}

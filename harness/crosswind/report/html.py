@@ -6,43 +6,42 @@ from pathlib import Path
 
 import jinja2
 
-from crosswind.model.platforms import PLATFORMS
 from crosswind.model.results import Result, Run
 from crosswind.model.verdict import cells
-from crosswind.report import story
+from crosswind.report import headline, story, tally
+from crosswind.report.repeat import repeat_command
 from crosswind.report.sequence import Diagram, diagram
-from crosswind.report.summary import headline, label, natural, troubles
+from crosswind.report.troubles import Group, troubles
+from crosswind.report.wording import legible
 
 #: A build that fails everything must still give a page that a browser can open.
 _MAX_STORIES = 60
 _LOG_LINES = 400
 
 
-@dataclass
-class _Case:
-    """One test that did not pass, for all the requirements that it checks."""
+@dataclass(frozen=True)
+class _Account:
+    """What the page shows of one test that ran and did not pass."""
 
     anchor: str
-    result: Result
-    requirements: list[str] = field(default_factory=list)
+    has_evidence: bool
     diagram: Diagram | None = None
     logs: list[story.MergedLine] = field(default_factory=list)
-    has_evidence: bool = False
 
 
-def _cases(run: Run, folder: Path) -> dict[str, _Case]:
-    cases: dict[str, _Case] = {}
-    for result in troubles(run):
-        if result.outcome != "not-run":
-            case = cases.setdefault(result.test, _Case(f"test-{len(cases) + 1}", result))
-            case.requirements.append(result.requirement)
-    for number, case in enumerate(cases.values()):
-        if evidence := story.evidence_folder(case.result, folder):
-            case.has_evidence = True
-            if number < _MAX_STORIES:
-                case.diagram = diagram(story.moments(evidence))
-                case.logs = story.merged_logs(evidence, _LOG_LINES)
-    return cases
+def _accounts(groups: list[Group], folder: Path) -> dict[str, _Account]:
+    """The first test of every group is drawn before the second of any."""
+    ranked = [(n, test.result) for group in groups for n, test in enumerate(group.tests)]
+    results = [result for _, result in sorted(ranked, key=lambda each: each[0])]
+    return {each.test: _account(number, each, folder) for number, each in enumerate(results, 1)}
+
+
+def _account(number: int, result: Result, folder: Path) -> _Account:
+    anchor, evidence = f"test-{number}", story.evidence_folder(result, folder)
+    if not evidence or number > _MAX_STORIES:
+        return _Account(anchor, bool(evidence))
+    drawn = diagram(story.moments(evidence))
+    return _Account(anchor, True, drawn, story.merged_logs(evidence, _LOG_LINES))
 
 
 def _clock(seconds: float) -> str:
@@ -57,17 +56,22 @@ def write_html(run: Run, folder: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(label=label, clock=_clock)
-    worst = cells(run.results)
+    environment.filters.update(
+        label=tally.label, phrases=tally.phrases, clock=_clock, legible=legible
+    )
+    worst, found = cells(run.results), troubles(run)
     page = environment.get_template("report.html.jinja").render(
         run=run,
-        headline=headline(run),
-        started=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(run.started)),
-        platforms=list(PLATFORMS),
-        requirements=sorted({requirement for requirement, _ in worst}, key=natural),
+        scope=headline.scope(run),
+        outcome=headline.outcome(run),
+        builds=headline.builds(run),
+        remarks=headline.remarks(run),
+        started=time.strftime("%Y-%m-%d at %H:%M UTC", time.gmtime(run.started)),
+        table=tally.table(run),
+        troubles=found,
+        accounts=_accounts([*found.failures, *found.known], folder),
+        requirements=sorted({requirement for requirement, _ in worst}, key=tally.natural),
         cells=worst,
-        cases=_cases(run, folder),
-        missing=[each for each in troubles(run) if each.outcome == "not-run"],
-        repeat=lambda result: story.repeat_command(run, result),
+        repeat=lambda result: repeat_command(run, result),
     )
-    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
+    (folder / "report.html").write_text(legible(page), encoding="utf-8")

@@ -1,16 +1,11 @@
 """`junit.xml`: one case for each result."""
 
-import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 from crosswind.model.results import Result, Run
-
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-
-
-def _text(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", text)
+from crosswind.report.troubles import resemblances
+from crosswind.report.wording import legible
 
 
 def _tag(result: Result) -> str | None:
@@ -28,19 +23,20 @@ def write_junit(run: Run, folder: Path) -> None:
         case = ElementTree.SubElement(
             suite,
             "testcase",
-            classname=_text(f"{result.platform}.{result.requirement}"),
-            name=_text(result.test or result.requirement),
+            classname=legible(f"{result.platform}.{result.requirement}"),
+            name=legible(result.test or result.requirement),
             time=f"{result.seconds:.2f}",
         )
         if tag := _tag(result):
             message = " ".join(
                 filter(None, (f"{result.outcome}:", result.reference, result.message))
             )
-            details = "\n\n".join([result.traceback, *(f.as_text() for f in result.diagnosis)])
-            ElementTree.SubElement(case, tag, message=_text(message)).text = _text(details)
+            findings = [finding.as_text() for finding in result.diagnosis]
+            details = "\n\n".join([result.traceback, *findings, *resemblances([result])])
+            ElementTree.SubElement(case, tag, message=legible(message)).text = legible(details)
     stale = [f"{each} no longer fails" for each in run.fixed if run.strict_known]
     for tag, problems in (("error", run.problems), ("failure", stale)):
-        for problem in map(_text, problems):
+        for problem in map(legible, problems):
             case = ElementTree.SubElement(suite, "testcase", classname="run", name=problem)
             ElementTree.SubElement(case, tag, message=problem)
     suite.set("tests", str(len(suite)))

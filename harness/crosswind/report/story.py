@@ -1,6 +1,5 @@
 """What a test's evidence says happened, cut to the size of a page."""
 
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from crosswind.condor.logs import parse_log
 from crosswind.condor.redaction import redact
 from crosswind.model.errors import UsageError
 from crosswind.model.history import HISTORY_FILE, Event, load_history
-from crosswind.model.results import Result, Run
+from crosswind.model.results import Result
 
 _ROUTINE = [kind.name for kind in ROUTINE]
 _NOISY_LOGS = ("ProcLog", "SchedAuditLog", "XferStatsLog", "StarterLog.testing")
@@ -78,10 +77,3 @@ def merged_logs(folder: Path, limit: int) -> list[MergedLine]:
         origin = f"{path.parent.name}/{path.name}"
         lines += [MergedLine(n.time, origin, n.text[:500]) for n in parsed[-25 * chatty :]]
     return sorted(lines, key=lambda line: line.time)[-limit:]
-
-
-def repeat_command(run: Run, result: Result) -> str:
-    file, _, name = result.test.partition("::")
-    # The shipped suites have no path that holds in every installation.
-    which = ["-k", f"{Path(file).name} and {name}"] if file.startswith("suites/") else [result.test]
-    return shlex.join(["crosswind", "run", *run.options, *which])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crosswind.model.results import BreachRecord, Run, TrialRecord
+from crosswind.report.wording import one_line
 
 TRIALS_FILE = "trials.md"
 
@@ -90,7 +91,7 @@ def as_markdown(run: Run) -> str:
         lines += _grid(platform, trials)
         lines += _others(platform, [t for t in trials if not t.point and not t.observation])
     lines += _breaches([trial for trials in platforms.values() for trial in trials])
-    return "".join(f"{line}\n" for line in lines)
+    return "".join(f"{one_line(line)}\n" for line in lines)
 
 
 def write_trials(run: Run, folder: Path) -> None:

@@ -87,7 +87,7 @@ class Controller:
         status = EXIT_STATUS[run.verdict]
         try:
             self._save(run)
-            write_views(run, out)
+            lines += [f"crosswind: {lost}" for lost in write_views(run, out)]
             if self._options.baseline:
                 verdict, comparison = baseline.judge(out)
                 status, lines = EXIT_STATUS[verdict], [*lines, *comparison]

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from crosswind.model.results import Result
-from crosswind.report.summary import label
+from crosswind.report.tally import label
 from crosswind.run.scheduling import expected_seconds
 
 #: Between two lines in a log, which cannot redraw one.

@@ -86,7 +86,7 @@ def test_both_pages_render_offline_and_allure_keeps_history(ran, tmp_path):
 
     assert command(tmp_path, "crosswind", "report", later, "--history", ran.out).status == 0
 
-    assert "FAIL for the selection" in rendered(f"file://{later}/report.html", tmp_path)
+    assert "FAIL: 1 test failed." in rendered(f"file://{later}/report.html", tmp_path)
     assert "HTCondor failed a requirement" in rendered(f"file://{later}/allure.html", tmp_path)
     assert "googletagmanager" not in (later / "allure.html").read_text()
     assert len(json.loads((later / "allure-history/history-trend.json").read_text())) == 2

@@ -154,7 +154,7 @@ def test_change_in_an_observed_row_fails_nothing(tmp_path):
     ran = run_suite(tmp_path, FAILS.format(id="OWN-01"), "--requirements=own.toml", *ON_X86_64)
 
     assert ran.status == 0
-    assert "changed: OWN-01" in ran.stdout
+    assert "The test of OWN-01 saw a change in merely observed behaviour" in ran.stdout
 
 
 def test_windows_is_not_run_and_counts_only_when_required(tmp_path):

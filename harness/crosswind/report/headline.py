@@ -1,0 +1,74 @@
+"""What is said of a run as a whole, in the same sentences in every report."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from crosswind.model.results import BuildRecord, Run
+from crosswind.report.tally import counts, tests_of
+from crosswind.report.wording import counted, listed
+
+_OUTCOMES = {
+    "failed": "failed",
+    "error": "ended in an error",
+    "not run": "did not run",
+    "changed": "saw an observed behaviour change",
+    "known": "met a known issue",
+    "passed": "passed",
+}
+
+
+def scope(run: Run) -> str:
+    whole = f"the {run.profile} profile" if run.profile else "the run"
+    whole = f"the selection `{run.selection}`" if run.selection else whole
+    return f"shard {run.shard.index}/{run.shard.count} of {whole}" if run.shard else whole
+
+
+def outcome(run: Run) -> str:
+    """As in "2 tests failed and 70 passed", with the verdict's reason if the counts lack it."""
+    found = counts(tests_of(run))
+    clauses = [
+        f"{number if position else counted(number, 'test')} {_OUTCOMES[name]}"
+        for position, (name, number) in enumerate(found.items())
+    ]
+    said = listed(clauses or ["no test ran"])
+    if run.verdict == "fail" and "failed" not in found:
+        return f"{said}, but a known issue no longer fails"
+    if run.verdict == "incomplete" and run.problems:
+        return f"{said}, but {run.problems[0].rstrip('.')}"
+    return said
+
+
+def headline(run: Run) -> str:
+    """Scripts look for its first word."""
+    return f"{run.verdict.upper()} for {scope(run)}: after {run.seconds:.0f} s, {outcome(run)}."
+
+
+def described(build: BuildRecord) -> str:
+    replaced = f", with {listed(build.replaced)} replaced," if build.replaced else ""
+    return f"HTCondor {build.version}{f' from {build.source}' * bool(build.source)}{replaced}"
+
+
+def builds(run: Run) -> Iterator[str]:
+    platforms: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for build in run.builds:
+        platforms[build.name, described(build)].append(build.platform)
+    for (name, what), where in platforms.items():
+        yield f"The {name} build is {what} for {listed(where)}."
+
+
+def remarks(run: Run) -> Iterator[str]:
+    """What a reader should know that belongs to no one failure."""
+    yield from (f"The run is incomplete: {problem.rstrip('.')}." for problem in run.problems)
+    yield from (f"The known issue {each} no longer fails, so remove it." for each in run.fixed)
+    tests = [each for each in tests_of(run) if each.result.outcome != "not-run"]
+    repetitions: dict[str, list[str]] = defaultdict(list)
+    for result in (each.result for each in tests if each.result.repeat_of):
+        repetitions[result.repeat_of].append(result.outcome)
+    for test, outcomes in repetitions.items():
+        if failed := sum(each in ("failed", "known") for each in outcomes):
+            yield f"The test {test} failed in {failed} of {len(outcomes)} repetitions."
+    if apart := sum(each.result.outside_promise for each in tests):
+        yield f"{counted(apart, 'test')} mixed versions outside upstream's compatibility promise."
+    for result in (each.result for each in tests if each.result.measured):
+        figures = listed(f"{name} {value:g}" for name, value in result.measured.items())
+        yield f"The test of {result.requirement} on {result.platform} measured {figures}."

@@ -1,0 +1,36 @@
+"""The small parts of a sentence."""
+
+import re
+from collections.abc import Iterable
+
+#: What would steer a terminal, or is no character at all to XML and UTF-8.
+_ILLEGIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def legible(text: str) -> str:
+    """Messages quote logs and users' names, which may hold anything."""
+    return _ILLEGIBLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(legible(text).splitlines())
+
+
+def first_line(text: str, limit: int = 300) -> str:
+    line = text.strip().partition("\n")[0]
+    return f"{line[:limit]}..." if len(line) > limit else line
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or f'{one}s'}"
+
+
+def listed(words: Iterable[str]) -> str:
+    """Each word once, as in "a, b and c"."""
+    *others, last = dict.fromkeys(words)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def without_numbers(text: str) -> str:
+    """Times, ports, pids and job ids differ between two tellings of one failure."""
+    return re.sub(r"\d+(?:\.\d+)*", "#", text)
