@@ -14,7 +14,7 @@ from crosswind.run.flags import add_lab_options, add_replay_options, add_run_opt
 
 _EPILOG = "exit status: 0 pass, 1 HTCondor failed a requirement, 2 bad input, 3 incomplete"
 #: These hand the options that they do not know to pytest.
-_WITH_PYTEST = {"run", "sweep", "chaos", "replay"}
+_WITH_PYTEST = {"run", "bisect", "sweep", "chaos", "replay"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,13 +63,17 @@ def _parser() -> argparse.ArgumentParser:
         add_lab_options(each.add_argument)
         add_run_options(each.add_argument)
 
+    bisect = command("bisect", "name the first of several builds whose verdict differs")
+    bisect.usage = "%(prog)s SOURCE SOURCE... [--out DIR] [the selection and options of `run`]"
+    bisect.add_argument("--out", metavar="DIR", help="where each build's results go")
+
     up = command("up", "keep a pool running, with a shell on any host")
     up.add_argument("topology", metavar="TOPOLOGY", help="a shipped name or a file")
     up.add_argument("--check", action="store_true", help="validate and print it; start nothing")
     up.add_argument("--platform", help="for hosts that name none; default linux-x86_64")
     add_lab_options(up.add_argument)
 
-    shell = command("shell", "open a shell, or run a command, on a host that `up` keeps running")
+    shell = command("shell", "open a shell, or run a command, on a host of `up` or `--hold`")
     shell.add_argument("host", metavar="HOST")
     shell.add_argument("argv", nargs=argparse.REMAINDER, metavar="COMMAND")
 

@@ -59,6 +59,9 @@ class KnownIssue(Table):
     what: Pattern = ""
     wanted: Pattern = ""
     seen: Pattern = ""
+    #: What a daemon logs wherever the defect strikes. It excuses nothing, and is a hint to
+    #: whoever meets the defect in another test.
+    logged: Pattern = ""
     reference: str = Field(min_length=1)
     summary: str = ""
     #: A race: a pass does not show that it is fixed.

@@ -13,7 +13,8 @@ from crosswind.lab.lab import Lab
 from crosswind.lab.load import await_room, overload
 from crosswind.model.errors import HarnessError, NotApplicable, Unavailable, Unhealthy
 from crosswind.model.files import MAX_NUMBER, printable
-from crosswind.model.results import Result
+from crosswind.model.resemblance import resemblances
+from crosswind.model.results import Resemblance, Result
 from crosswind.run.cases import Case
 from crosswind.run.options import Options
 from crosswind.run.outcomes import results_of
@@ -100,9 +101,16 @@ class Attempt:
             if troubled:
                 self._fields["diagnosis"] = found = diagnose(folder).findings[:5]
                 notes += [("diagnosis", finding.as_text()) for finding in found[:2]]
+                self._fields["resembles"] = self._resemblances(folder)
         except (OSError, HarnessError) as lost:
             notes.append(("evidence is incomplete", str(lost)))
         return notes
+
+    def _resemblances(self, evidence: Path) -> list[Resemblance]:
+        result = self.results()[0]
+        logs = (path.read_text("utf-8") for path in evidence.glob("*/*Log*"))
+        failed = result.outcome == "failed"
+        return resemblances(result, self.options.known_issues, logs) if failed else []
 
     def results(self) -> list[Result]:
         options, fields = self.options, dict(self._fields)

@@ -1,0 +1,5 @@
+"""`python -m crosswind` is the `crosswind` command."""
+
+from crosswind.cli.main import main
+
+raise SystemExit(main())
