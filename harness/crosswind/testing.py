@@ -1,6 +1,10 @@
 """Everything that a test imports."""
 
-from crosswind.chaos.plan import Batch, Blow, Plan
+from crosswind.chaos.history import Breach, History
+from crosswind.chaos.invariants import Invariant
+from crosswind.chaos.plan import Plan
+from crosswind.chaos.schedule import ScheduledFault, ScheduledWorkload
+from crosswind.chaos.workload import Cluster, Workload
 from crosswind.condor.ads import COMPLETED, HELD, IDLE, REMOVED, RUNNING, SUSPENDED
 from crosswind.condor.config import DEFAULT, Program
 from crosswind.condor.events import EventKind
@@ -46,6 +50,9 @@ Disconnected = EventKind.Disconnected
 Reconnected = EventKind.Reconnected
 ReconnectFailed = EventKind.ReconnectFailed
 
+#: Earlier names, which saved tests use.
+Batch, Blow = Cluster, ScheduledFault
+
 __all__ = [
     "ABSENT",
     "COMPLETED",
@@ -65,6 +72,8 @@ __all__ = [
     "Aborted",
     "Batch",
     "Blow",
+    "Breach",
+    "Cluster",
     "Disconnected",
     "EventKind",
     "Evicted",
@@ -72,6 +81,8 @@ __all__ = [
     "Fault",
     "Faults",
     "Held",
+    "History",
+    "Invariant",
     "Job",
     "Lab",
     "Node",
@@ -80,11 +91,14 @@ __all__ = [
     "ReconnectFailed",
     "Reconnected",
     "Released",
+    "ScheduledFault",
+    "ScheduledWorkload",
     "ShadowException",
     "Submitted",
     "Suspended",
     "Terminated",
     "Unsuspended",
+    "Workload",
     "all_have",
     "always",
     "any_has",

@@ -1,16 +1,19 @@
 """Writes a plan out as an ordinary pytest test."""
 
+import inspect
 import re
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from crosswind.chaos.invariants import Invariant
 from crosswind.chaos.plan import Plan
 
 _TEST = """\
-import pytest
+{own}import pytest
 
-from crosswind.testing import LINUX, Batch, Blow, Plan
+from crosswind.testing import {names}
 
 PLAN = {plan}
 
@@ -41,4 +44,15 @@ def _literal(value: Any, indent: str) -> str:
 
 def as_test(plan: Plan) -> str:
     name = "_".join(re.findall(r"[a-z0-9]+", f"no {plan.signature or 'breach'}".lower())[:8])
-    return _TEST.format(plan=_literal(plan, ""), name=name)
+    used = {type(each).__name__ for each in [plan, *plan.jobs, *plan.faults, *plan.workloads]}
+    own = [f"import {file.stem}  # noqa: F401\n" for file in own_files(plan)]
+    names = ", ".join(["LINUX", *sorted(used)])
+    return _TEST.format(own="".join(own), names=names, plan=_literal(plan, ""), name=name)
+
+
+def own_files(plan: Plan) -> list[Path]:
+    """Those that define the user's own classes in the plan. Its test needs them beside it."""
+    classes: list[type] = [each.spec for each in plan.faults]
+    classes += [*(each.spec for each in plan.workloads), *map(Invariant.named, plan.invariants)]
+    own = [each for each in classes if not each.__module__.startswith("crosswind.")]
+    return sorted({Path(inspect.getfile(each)) for each in own})

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, ClassVar
 
 from crosswind.chaos import job_invariants, pool_invariants
-from crosswind.chaos.story import Breach, Story
+from crosswind.chaos.history import FAULT_OVER, Breach, History
+from crosswind.faults.fault import Fault
+from crosswind.faults.kinds import Kind, UnknownKind
 from crosswind.model.errors import UsageError
 from crosswind.model.history import Event, load_history
 
@@ -23,10 +26,22 @@ INVARIANTS = (
 )
 
 
-def judge(history: Iterable[Event]) -> list[Breach]:
+class Invariant(Kind):
+    """One of a user's own. It judges the plans that list its kind under `invariants`."""
+
+    noun = "invariant"
+    kinds: ClassVar[dict[str, Any]] = {}
+
+    def check(self, history: History) -> Iterable[Breach]:
+        raise NotImplementedError
+
+
+def judge(events: Iterable[Event]) -> list[Breach]:
     """Oldest first. A history that ends early is judged on all but what healing must bring."""
-    story = Story(history)
-    return sorted((each for check in INVARIANTS for each in check(story)), key=lambda b: b.time)
+    history = History(events)
+    own = [Invariant.named(kind)().check for kind in history.begin.detail.get("invariants", ())]
+    breaches = [each for check in (*INVARIANTS, *own) for each in check(history)]
+    return sorted(breaches, key=lambda breach: breach.time)
 
 
 def by_signature(breaches: Iterable[Breach]) -> dict[str, list[Breach]]:
@@ -38,12 +53,17 @@ def by_signature(breaches: Iterable[Breach]) -> dict[str, list[Breach]]:
 
 def judge_file(path: Path) -> tuple[list[Breach], bool]:
     """The breaches in a saved history, and whether it reaches the last survey."""
-    history = load_history(path)
-    if sum(event.kind == "begin" for event in history) != 1:
+    events = load_history(path)
+    if sum(event.kind == "begin" for event in events) != 1:
         raise UsageError(f"{path}: not the history of a plan; give one from sweep, chaos or replay")
     try:
-        return judge(history), any(event.kind == "rest" for event in history)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        for event in events:
+            if event.kind == FAULT_OVER:
+                Fault.named(event.detail[FAULT_OVER]["kind"])
+        return judge(events), any(event.kind == "rest" for event in events)
+    except UnknownKind as error:
+        raise UsageError(f"{path}: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         problem = " ".join(repr(error).split())[:200]
         raise UsageError(
             f"{path}: an event is damaged ({problem}); give the file as saved"

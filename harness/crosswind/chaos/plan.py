@@ -2,119 +2,26 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from crosswind.fabric.commands import COMMANDS
+from crosswind.chaos.invariants import Invariant
+from crosswind.chaos.schedule import ScheduledFault, ScheduledWorkload
+from crosswind.chaos.workload import MAX_SECONDS, Cluster
 from crosswind.model import files
 from crosswind.model.errors import UsageError
-from crosswind.model.files import BadKey, Document, Table, suggest
+from crosswind.model.files import BadKey, Document, suggest
 from crosswind.model.topology import Config, load_topology
 
 PLAN_FILE = "plan.toml"
-#: The longest that a plan may be, in seconds.
-MAX_SECONDS = 86_400
-
-Kind = Literal[
-    "reset",
-    "lose_reply",
-    "stall",
-    "cut",
-    "latency",
-    "bandwidth",
-    "slice",
-    "kill_caller",
-    "kill_callee",
-    "reset_open",
-    "partition",
-    "block",
-    "loss",
-    "dns_failing",
-    "kill",
-    "freeze",
-    "power_off",
-    "vacate",
-]
-Daemon = Literal[
-    "", "collector", "negotiator", "schedd", "shadow", "startd", "starter", "shared_port"
-]
-
-_ON_ONE_HOST = ("dns_failing", "kill", "freeze", "power_off", "vacate")
-_ON_A_DAEMON = ("kill", "freeze", "kill_caller", "kill_callee")
-_MEASURED = ("cut", "latency", "bandwidth", "slice", "loss")
+#: The most entries in each of a plan's lists.
+_MAX_ENTRIES = 10_000
 
 
-class Batch(Table):
-    """One run of `condor_submit`."""
-
-    #: Seconds from the start of the plan.
-    at: float = Field(default=0, ge=0, le=MAX_SECONDS)
-    host: str = "submit"
-    count: int = Field(default=1, ge=1, le=1000)
-    #: Unset, the last job runs until every `when_running` fault is over; the others end at once.
-    seconds: int | None = Field(default=None, ge=0, le=MAX_SECONDS)
-    input_bytes: int = Field(default=1024, ge=0, le=64 << 20)
-    exit_code: int = Field(default=0, ge=0, le=255)
-    chatty: bool = False
-    #: The hosts on which its jobs may run. Empty for all.
-    on: list[str] = []
-    #: Further lines of the submit file.
-    commands: dict[str, str | int | bool] = {}
-
-
-class Blow(Table):
-    """One fault. Most kinds are the methods of the `faults` fixture."""
-
-    kind: Kind
-    at: float = Field(default=0, ge=0, le=MAX_SECONDS)
-    #: From `at`, it also waits for a job to be running.
-    when_running: bool = False
-    host: str
-    #: The other end of a link, which `host` calls.
-    peer: str = ""
-    command: str = ""
-    #: It waits for this one connection, counted from `at`. With 0 it takes all while it lasts.
-    nth: int = Field(default=0, ge=0)
-    #: How long it lasts; with `nth`, from its hit.
-    seconds: float = Field(default=0, ge=0, le=MAX_SECONDS)
-    daemon: Daemon = ""
-    #: Bytes of a cut or a slice, milliseconds of latency, kB/s of bandwidth, per cent of loss.
-    amount: int = Field(default=0, ge=0, lt=1 << 31)
-    #: A cut or slice of what `peer` sends, or a block that answers with a refusal.
-    replies: bool = False
-    #: `peer` is behind CCB.
-    reverse: bool = False
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        needs = {
-            "peer": self.kind not in _ON_ONE_HOST,
-            "daemon": self.kind in _ON_A_DAEMON,
-            "amount": self.kind in _MEASURED,
-        }
-        for key, needed in needs.items():
-            if needed != bool(getattr(self, key)):
-                fix = "needs one; add it" if needed else "takes none; remove it"
-                raise BadKey(key, f"{self.kind} {fix}")
-        if self.peer == self.host:
-            raise BadKey("peer", "a link has two ends; name another host")
-        if self.kind == "loss" and self.amount > 100:
-            raise BadKey("amount", "loss is in per cent; give 1 to 100")
-        if self.command and self.command not in COMMANDS and not self.command.isdecimal():
-            raise BadKey("command", f"unknown command; {suggest(self.command, COMMANDS)}")
-        return self
-
-    @property
-    def victim(self) -> str:
-        """The host of `daemon`."""
-        return self.peer if self.kind == "kill_callee" else self.host
-
-    def __str__(self) -> str:
-        what = [self.kind, self.daemon, self.command, f"no. {self.nth}" * (self.nth > 1)]
-        where = f"{self.host} -> {self.peer}" if self.peer else f"on {self.host}"
-        return " ".join([*filter(None, what), where])
+Step = Cluster | ScheduledFault | ScheduledWorkload
 
 
 class Plan(Document):
@@ -130,8 +37,17 @@ class Plan(Document):
     bound: int = Field(default=180, ge=1, le=MAX_SECONDS)
     #: Knobs, by host or role, or for "all".
     config: dict[str, Config] = {}
-    jobs: list[Batch] = Field(min_length=1)
-    faults: list[Blow] = []
+    jobs: list[Cluster] = Field(default=[], max_length=_MAX_ENTRIES)
+    faults: list[ScheduledFault] = Field(default=[], max_length=_MAX_ENTRIES)
+    workloads: list[ScheduledWorkload] = Field(default=[], max_length=_MAX_ENTRIES)
+    #: The kinds of a user's own, which judge it beside Crosswind's.
+    invariants: list[Annotated[str, AfterValidator(lambda kind: Invariant.named(kind).kind)]] = []
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.jobs and not self.workloads:
+            raise BadKey("jobs", "missing; add at least one, or a workload")
+        return self
 
     def changed(self, **fields: Any) -> "Plan":
         return self.model_copy(update=fields)
@@ -153,24 +69,30 @@ def check_hosts(plan: Plan, origin: str) -> None:
         raise UsageError(f"{origin}: topology: {error}") from None
     roles = {name: group.roles for key, group in groups.items() for name in group.names(key)}
 
-    def check(key: str, name: str, known: Iterable[str]) -> None:
+    def check(key: str, known: Iterable[str], name: str) -> str:
         if name not in (choices := list(dict.fromkeys(known))):
             raise UsageError(f"{origin}: {key}: {name!r} does not fit; {suggest(name, choices)}")
+        return name
 
     def having(role: str) -> list[str]:
         return [name for name in roles if role in roles[name]]
 
     for word in plan.config:
-        check("config", word, ["all", *groups, *roles, *(r for own in roles.values() for r in own)])
-    for number, batch in enumerate(plan.jobs, start=1):
-        check(f"jobs[{number}].host", batch.host, having("submit"))
-        for name in batch.on:
-            check(f"jobs[{number}].on", name, having("execute"))
-    for number, blow in enumerate(plan.faults, start=1):
-        hosts = having("execute") if blow.kind == "vacate" else roles
-        check(f"faults[{number}].host", blow.host, hosts)
-        if blow.peer:
-            check(f"faults[{number}].peer", blow.peer, roles)
+        check("config", ["all", *groups, *roles, *(r for own in roles.values() for r in own)], word)
+    clusters = [(f"jobs[{number}]", each) for number, each in enumerate(plan.jobs, start=1)]
+    for number, entry in enumerate(plan.workloads, start=1):
+        key = f"workloads[{number}]"
+        clusters += [(key, each) for each in entry.build(partial(check, key, roles)).clusters()]
+    for key, cluster in clusters:
+        check(f"{key}.host", having("submit"), cluster.host)
+        for name in cluster.on:
+            check(f"{key}.on", having("execute"), name)
+    for number, fault in enumerate(plan.faults, start=1):
+        key, role = f"faults[{number}]", fault.spec.role
+        check(f"{key}.host", having(role) if role else roles, fault.host)
+        if fault.peer:
+            check(f"{key}.peer", roles, fault.peer)
+        fault.build(partial(check, key, roles))
 
 
 def _toml(value: Any) -> str:

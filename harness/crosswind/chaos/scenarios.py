@@ -3,18 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from crosswind.chaos.plan import Batch, Blow, Kind, Plan
+from crosswind.chaos.plan import Plan
+from crosswind.chaos.schedule import ScheduledFault
+from crosswind.chaos.workload import Cluster
 
 #: The columns of the grid.
-FAULTS: tuple[Kind, ...] = (
-    "reset",
-    "lose_reply",
-    "cut",
-    "stall",
-    "reset_open",
-    "kill_caller",
-    "kill_callee",
-)
+FAULTS = ("reset", "lose_reply", "cut", "stall", "reset_open", "kill_caller", "kill_callee")
 
 
 @dataclass(frozen=True)
@@ -32,16 +26,16 @@ _STATIC: dict[str, dict[str, Any]] = {
     **_PROMPT,
     "execute": {"NUM_CPUS": 1, "use": "FEATURE:StaticSlots"},
 }
-_ONE_JOB = Plan(jobs=[Batch()], config=_STATIC)
-_HALF_A_SLOT = Plan(jobs=[Batch(commands={"request_cpus": 2})], config=_PROMPT)
+_ONE_JOB = Plan(jobs=[Cluster()], config=_STATIC)
+_HALF_A_SLOT = Plan(jobs=[Cluster(commands={"request_cpus": 2})], config=_PROMPT)
 _BEHIND_CCB = {"CCB_ADDRESS": "$(COLLECTOR_HOST)", "PRIVATE_NETWORK_NAME": "inside"}
-_VACATE = Blow(kind="vacate", host="worker", when_running=True, seconds=2)
-_CRASH = Blow(kind="kill", host="submit", daemon="schedd", when_running=True, seconds=6)
+_VACATE = ScheduledFault(kind="vacate", host="worker", when_running=True, seconds=2)
+_CRASH = ScheduledFault(kind="kill", host="submit", daemon="schedd", when_running=True, seconds=6)
 
 SCENARIOS = {
     "plain": Scenario(_ONE_JOB),
-    "transfer": Scenario(_ONE_JOB.changed(jobs=[Batch(input_bytes=2 << 20)]), "ACTIVATE_CLAIM"),
-    "reuse": Scenario(_ONE_JOB.changed(jobs=[Batch(count=2)]), "FILETRANS_DOWNLOAD"),
+    "transfer": Scenario(_ONE_JOB.changed(jobs=[Cluster(input_bytes=2 << 20)]), "ACTIVATE_CLAIM"),
+    "reuse": Scenario(_ONE_JOB.changed(jobs=[Cluster(count=2)]), "FILETRANS_DOWNLOAD"),
     "partitionable": Scenario(_HALF_A_SLOT, "NEGOTIATE"),
     "flocked": Scenario(_ONE_JOB.changed(topology="flocked")),
     "ccb": Scenario(_ONE_JOB.changed(config={**_STATIC, "worker": _BEHIND_CCB}), "NEGOTIATE"),

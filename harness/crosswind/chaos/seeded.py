@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from crosswind.chaos.plan import Batch, Blow, Plan
+from crosswind.chaos.plan import Plan
+from crosswind.chaos.schedule import ScheduledFault
+from crosswind.chaos.workload import Cluster
 
 #: A longer run is several rounds, each in a fresh lab. That bounds memory and disk, and keeps
 #: a failure's plan short enough to replay.
 ROUND_SECONDS = 600
 
-_BETWEEN_BATCHES = 9
+_BETWEEN_CLUSTERS = 9
 _BETWEEN_FAULTS = 8
 _EXECUTES = ("worker", "private", "veteran")
 _BEHIND_CCB = "private"
@@ -50,9 +52,9 @@ def rounds(seed: int, minutes: float) -> Iterator[Plan]:
         yield Plan(
             name=name,
             topology="chaos",
-            jobs=[_batch(jobs, at) for at in _moments(jobs, 0, _BETWEEN_BATCHES, seconds)],
+            jobs=[_cluster(jobs, at) for at in _moments(jobs, 0, _BETWEEN_CLUSTERS, seconds)],
             faults=[
-                _blow(faults, at, seconds - at)
+                _fault(faults, at, seconds - at)
                 for at in _moments(faults, min(6, seconds / 2), _BETWEEN_FAULTS, seconds)
             ],
         )
@@ -65,14 +67,14 @@ def _moments(random: Random, first: float, mean_gap: float, end: float) -> Itera
         at += random.uniform(0, 2 * mean_gap)
 
 
-def _batch(random: Random, at: float) -> Batch:
+def _cluster(random: Random, at: float) -> Cluster:
     streams = random.random() < 0.15
     commands: dict[str, str | int | bool] = {"stream_output": True} if streams else {}
     if random.random() < 0.1:
         commands["request_cpus"] = 2
     if random.random() < 0.15:
         commands["keep_claim_idle"] = 12
-    return Batch(
+    return Cluster(
         at=at,
         count=random.choice([1, 1, 2, 3]),
         seconds=random.choice([0, 1, 3, 3, 6, 10, 15, 35]),
@@ -84,7 +86,7 @@ def _batch(random: Random, at: float) -> Batch:
     )
 
 
-def _blow(random: Random, at: float, left: float) -> Blow:
+def _fault(random: Random, at: float, left: float) -> ScheduledFault:
     """Lengths fall on both sides of the 20 s time-outs and of the 30 s lease."""
     (kind,) = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
     execute = random.choice(_EXECUTES)
@@ -101,19 +103,19 @@ def _blow(random: Random, at: float, left: float) -> Blow:
             daemons += [(manager, name) for name in ("collector", "negotiator")]
             host, fields["daemon"] = random.choice(daemons)
             fields["seconds"] = seconds * (kind == "freeze")
-            return Blow(**fields, host=host)
+            return ScheduledFault(**fields, host=host)
         case "vacate":
-            return Blow(kind="vacate", at=at, host=execute)
+            return ScheduledFault(kind="vacate", at=at, host=execute)
         case "power_off" | "dns_failing":
-            return Blow(**fields, host=host)
+            return ScheduledFault(**fields, host=host)
         case "partition" | "block" | "loss":
             fields["amount"] = random.choice([5, 20, 40]) * (kind == "loss")
             fields["replies"] = kind == "block" and random.random() < 0.5
-            return Blow(**fields, host=host, peer=peer)
+            return ScheduledFault(**fields, host=host, peer=peer)
     return _aimed(random, fields, host, peer)
 
 
-def _aimed(random: Random, fields: dict[str, Any], host: str, peer: str) -> Blow:
+def _aimed(random: Random, fields: dict[str, Any], host: str, peer: str) -> ScheduledFault:
     kind = fields["kind"]
     if kind in ("reset", "lose_reply", "stall", "cut") and {host, peer} <= {"submit", *_EXECUTES}:
         fields["command"] = random.choice(_TO_STARTD if host == "submit" else _TO_SUBMIT)
@@ -127,4 +129,4 @@ def _aimed(random: Random, fields: dict[str, Any], host: str, peer: str) -> Blow
         fields["amount"] = random.choice(amounts[kind])
     if kind in ("cut", "slice"):
         fields["replies"] = random.random() < 0.5
-    return Blow(**fields, host=host, peer=peer, reverse=peer == _BEHIND_CCB)
+    return ScheduledFault(**fields, host=host, peer=peer, reverse=peer == _BEHIND_CCB)

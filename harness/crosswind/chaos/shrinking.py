@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from crosswind.chaos.plan import Batch, Blow, Plan
+from crosswind.chaos.plan import Plan, Step
+from crosswind.chaos.schedule import ScheduledFault
 
 T = TypeVar("T")
 
@@ -12,6 +13,7 @@ FirstFailing = Callable[[Sequence[Plan]], Plan | None]
 
 #: A pool that has just started needs this long to get its first job running.
 _WARM_UP = 2
+_LISTS = ("faults", "workloads", "jobs")
 
 
 def shrink(plan: Plan, first_failing: FirstFailing, hints: Sequence[Plan] = ()) -> Plan:
@@ -19,13 +21,13 @@ def shrink(plan: Plan, first_failing: FirstFailing, hints: Sequence[Plan] = ()) 
 
     def attempt(candidates: Sequence[Plan]) -> bool:
         nonlocal plan
-        fresh = [each for each in candidates if each != plan and each.jobs]
+        fresh = [each for each in candidates if each != plan and (each.jobs or each.workloads)]
         found = first_failing(fresh) if fresh else None
         plan = found or plan
         return found is not None
 
     attempt(hints)
-    for key in ("faults", "jobs"):
+    for key in _LISTS:
         pieces = 2
         while steps := getattr(plan, key):
             pieces = min(pieces, len(steps))
@@ -52,17 +54,18 @@ def _subsets(steps: list[T], pieces: int) -> Iterator[list[T]]:
 
 def _earlier(plan: Plan) -> Plan:
     """Without the idle time before its first step."""
-    steps: list[Batch | Blow] = [*plan.jobs, *plan.faults]
+    steps: list[Step] = [*plan.jobs, *plan.faults, *plan.workloads]
     idle = min(step.at for step in steps)
     if idle <= _WARM_UP:
         return plan
-    return plan.changed(
-        jobs=[each.model_copy(update={"at": round(each.at - idle, 1)}) for each in plan.jobs],
-        faults=[each.model_copy(update={"at": round(each.at - idle, 1)}) for each in plan.faults],
-    )
+
+    def moved(key: str) -> list[Step]:
+        return [e.model_copy(update={"at": round(e.at - idle, 1)}) for e in getattr(plan, key)]
+
+    return plan.changed(**{key: moved(key) for key in _LISTS})
 
 
-def hints_from(plan: Plan, failed_at: float, hit: Sequence[Blow]) -> list[Plan]:
+def hints_from(plan: Plan, failed_at: float, hit: Sequence[ScheduledFault]) -> list[Plan]:
     """What comes after a failure cannot have caused it, nor can a fault that hit nothing."""
     jobs = [each for each in plan.jobs if each.at <= failed_at]
     faults = [each for each in plan.faults if each.at <= failed_at and each in hit]

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from crosswind.chaos.plan import Blow, Daemon, Kind, Plan
+from crosswind.chaos.history import History
+from crosswind.chaos.plan import Plan
 from crosswind.chaos.scenarios import Scenario
-from crosswind.chaos.story import Story
+from crosswind.chaos.schedule import Daemon, ScheduledFault
 from crosswind.model.history import Event
 
 #: Longer than the 20 s after which most of HTCondor's calls give up.
@@ -40,14 +41,14 @@ class Step:
         return f"{self.command}{which} {self.host} -> {self.peer}"
 
 
-def steps_of(history: Iterable[Event], roles: Mapping[str, str], differs_after: str) -> list[Step]:
+def steps_of(events: Iterable[Event], roles: Mapping[str, str], differs_after: str) -> list[Step]:
     """In the order in which they were opened. `roles` has each host's role."""
-    story = Story(history)
+    history = History(events)
     counts: Counter[tuple[str, str, str]] = Counter()
     steps, differs = [], not differs_after
-    for event in story.of("connection"):
+    for event in history.of("connection"):
         seen = event.detail
-        standing = event.time < story.begin.time
+        standing = event.time < history.begin.time
         if seen["protocol"] != "tcp" or seen["command"] is None or (standing and seen["ended"]):
             continue
         # A master's updates keep their own time, and a call that nobody answered is no step.
@@ -82,12 +83,12 @@ def _step(
     )
 
 
-def blow_at(step: Step, kind: Kind) -> Blow | None:
+def fault_at(step: Step, kind: str) -> ScheduledFault | None:
     """None where that kind of fault cannot be aimed at the step."""
     aim: dict[str, Any] = {"kind": kind, "host": step.host, "peer": step.peer, "nth": step.nth}
     aim.update(command=step.command, reverse=step.reverse)
     if kind == "reset_open":
-        return Blow(**aim, when_running=True, seconds=3) if step.lasts else None
+        return ScheduledFault(**aim, when_running=True, seconds=3) if step.lasts else None
     if not step.nth:
         return None
     match kind:
@@ -103,15 +104,15 @@ def blow_at(step: Step, kind: Kind) -> Blow | None:
             aim["daemon"] = step.caller
         case "kill_callee":
             aim["daemon"] = step.callee
-    return Blow(**aim)
+    return ScheduledFault(**aim)
 
 
-def point(name: str, scenario: Scenario, blow: Blow) -> Plan:
-    return scenario.plan.changed(name=f"{name}: {blow}", faults=[*scenario.plan.faults, blow])
+def point(name: str, scenario: Scenario, fault: ScheduledFault) -> Plan:
+    return scenario.plan.changed(name=f"{name}: {fault}", faults=[*scenario.plan.faults, fault])
 
 
-def recovery(history: Iterable[Event], blow: Blow) -> float | None:
+def recovery(events: Iterable[Event], fault: ScheduledFault) -> float | None:
     """Seconds from the fault's hit until the pool was at rest, with every job done."""
-    story = Story(history)
-    began = [hit.began for hit in story.hits if hit.blow == blow]
-    return round(story.rest.time - began[0], 1) if began and story.rest else None
+    history = History(events)
+    began = [hit.began for hit in history.hits if hit.fault == fault]
+    return round(history.rest.time - began[0], 1) if began and history.rest else None

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crosswind.chaos.executor import PlanExecutor, Watch
+from crosswind.chaos.history import Breach, History
 from crosswind.chaos.invariants import judge
-from crosswind.chaos.performance import Performance, Watch
-from crosswind.chaos.plan import PLAN_FILE, Blow, Plan, save_plan
-from crosswind.chaos.story import Breach, Story
+from crosswind.chaos.plan import PLAN_FILE, Plan, save_plan
+from crosswind.chaos.schedule import ScheduledFault
 from crosswind.lab.evidence import collect_evidence
 from crosswind.lab.history import history
 from crosswind.lab.lab import Lab
@@ -48,13 +49,21 @@ class Trial:
     interrupted: bool
 
     @property
-    def hit(self) -> list[Blow]:
+    def hit(self) -> list[ScheduledFault]:
         """The faults that took effect."""
-        return [each.blow for each in Story(self.history).hits]
+        return [each.fault for each in History(self.history).hits]
+
+    @property
+    def missed(self) -> list[ScheduledFault]:
+        """The faults that did not."""
+        missed = list(self.plan.faults)
+        for each in self.hit:
+            missed.remove(each)
+        return missed
 
     @property
     def jobs(self) -> int:
-        return len(Story(self.history).jobs)
+        return len(History(self.history).jobs)
 
 
 def placements(plan: Plan, settings: Settings, target: Target) -> list[Placement]:
@@ -83,7 +92,7 @@ def run_trial(
         try:
             lab.build()
             lab.start()
-            trial = _perform(lab, plan, watch)
+            trial = _execute(lab, plan, watch)
         except (AssertionError, HarnessError):
             _keep(lab, plan, evidence)
             raise
@@ -92,10 +101,10 @@ def run_trial(
         return trial
 
 
-def _perform(lab: Lab, plan: Plan, watch: Watch) -> Trial:
+def _execute(lab: Lab, plan: Plan, watch: Watch) -> Trial:
     interrupted = False
     try:
-        Performance(lab, plan, watch).run()
+        PlanExecutor(lab, plan, watch).run()
     except KeyboardInterrupt:
         interrupted = True
     lab.fabric.check()

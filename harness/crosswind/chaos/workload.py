@@ -1,116 +1,45 @@
-"""Submits a plan's jobs and notes what became of them."""
+"""What a plan asks of a pool: clusters of jobs, and workloads of a user's own."""
 
-import hashlib
-import itertools
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
-from crosswind.chaos.plan import Batch
-from crosswind.condor.events import EventKind, parse_events
-from crosswind.condor.jobs import Job
-from crosswind.condor.node import JOB
-from crosswind.condor.submission import Submission
+from pydantic import Field
+
+from crosswind.faults.kinds import Kind
 from crosswind.lab.lab import Lab
-from crosswind.model.errors import HarnessError, ToolFailed
+from crosswind.model.files import Table
 
-_ENDINGS = (EventKind.Terminated, EventKind.Aborted, EventKind.Held)
+#: The longest that a plan may be, in seconds.
+MAX_SECONDS = 86_400
 
 
-class Workload:
-    def __init__(self, lab: Lab, lease: int, background: Executor) -> None:
-        self._lab = lab
-        self._lease = lease
-        self._background = background
-        self._batches: dict[Submission, Batch] = {}
-        #: Submissions that were interrupted, so that their jobs may or may not exist.
-        self._unknown: list[Submission] = []
-        self._unended: list[Job] = []
-        self._waiting: list[Job] = []
-        self.accepted = 0
+class Cluster(Table):
+    """One run of `condor_submit`."""
 
-    def submit(self, batch: Batch) -> Iterator[None]:
-        """Yields while `condor_submit` runs, which a fault may make slow."""
-        node = self._lab[batch.host]
-        places = [self._lab[name] for name in batch.on] or self._lab.all("execute")
-        submission = Submission(node, len(self._batches) + 1, places, pinned=bool(batch.on))
-        self._batches[submission] = batch
-        self._unknown.append(submission)
-        self._note(submission, "unknown", [])
-        seconds = -1 if batch.seconds is None else batch.seconds
-        settings = [seconds, batch.exit_code, int(batch.chatty)]
-        commands = {"job_lease_duration": self._lease, **batch.commands}
-        asked = self._background.submit(
-            submission.submit, batch.count, JOB, settings, batch.input_bytes, commands, None
-        )
-        while not asked.done():
-            yield
-        try:
-            self._adopt(submission, asked.result())
-        except (ToolFailed, HarnessError) as error:
-            # A tool that a power cut kills looks like a broken transport.
-            self._note(submission, "unknown", [], error=str(error))
+    #: Seconds from the start of the plan.
+    at: float = Field(default=0, ge=0, le=MAX_SECONDS)
+    host: str = "submit"
+    count: int = Field(default=1, ge=1, le=1000)
+    #: Unset, the last job runs until every `when_running` fault is over; the others end at once.
+    seconds: int | None = Field(default=None, ge=0, le=MAX_SECONDS)
+    input_bytes: int = Field(default=1024, ge=0, le=64 << 20)
+    exit_code: int = Field(default=0, ge=0, le=255)
+    chatty: bool = False
+    #: The hosts on which its jobs may run. Empty for all.
+    on: list[str] = []
+    #: Further lines of the submit file.
+    commands: dict[str, str | int | bool] = {}
 
-    def _adopt(self, submission: Submission, ids: list[str]) -> None:
-        jobs = [Job(submission, each) for each in ids]
-        self._unknown.remove(submission)
-        self._lab[submission.submitter.name].jobs += jobs
-        self._unended += jobs
-        if self._batches[submission].seconds is None:
-            self._waiting.append(jobs[-1])
-            for job in jobs[:-1]:
-                job.let_finish()
-        self.accepted += len(jobs)
-        self._note(submission, "accepted", [job.key for job in jobs])
 
-    def _note(self, submission: Submission, outcome: str, jobs: list[str], **more: str) -> None:
-        text = f"submission {submission.name}: {outcome}"
-        detail = {"submission": submission.name, "outcome": outcome, "jobs": jobs, **more}
-        self._lab.note("submission", submission.submitter.name, text, **detail)
+class Workload(Kind):
+    """Its fields are its keys in a plan. It overrides either method, or both."""
 
-    def settle_unknown(self, *, drained: bool) -> None:
-        """A cluster is queued whole or not at all, so one event shows that all its jobs exist."""
-        for submission in list(self._unknown):
-            log = (submission.read("events") or b"").decode(errors="replace")
-            if events := parse_events(log):
-                cluster, count = events[0].job.partition(".")[0], self._batches[submission].count
-                self._adopt(submission, [f"{cluster}.{proc}" for proc in range(count)])
-            elif drained:
-                self._unknown.remove(submission)
-                self._note(submission, "refused", [])
+    noun = "workload"
+    kinds: ClassVar[dict[str, Any]] = {}
 
-    def unended(self) -> list[Job]:
-        self._unended = [job for job in self._unended if not job.event_log(*_ENDINGS)]
-        return self._unended
+    def clusters(self) -> Iterable[Cluster]:
+        """Jobs that every invariant judges. Each `at` counts from the workload's own."""
+        return ()
 
-    def running(self) -> int:
-        """How many jobs both sides know to be running."""
-        known = (EventKind.Executing, EventKind.Reconnected)
-        return sum(
-            any(kind in known for kind in job.events()[-1:]) and bool(job.runs())
-            for job in self.unended()
-        )
-
-    def let_finish(self) -> None:
-        """Ends the jobs that have no length of their own."""
-        while self._waiting:
-            self._waiting.pop().let_finish()
-
-    def note_outputs(self) -> None:
-        for node in self._lab.all("submit"):
-            for job in node.jobs:
-                if endings := job.event_log(EventKind.Terminated):
-                    streams = bool(self._batches[job.submission].commands.get("stream_output"))
-                    found = {"wrong": self._wrong(job, endings[-1].text), "streams": streams}
-                    self._lab.note("output", node.name, f"{job}'s output", job=job.key, **found)
-
-    def _wrong(self, job: Job, ending: str) -> list[str]:
-        returned = job.submission.read(f"output.{job.key}")
-        digest = None if returned is None else hashlib.sha256(returned).hexdigest()
-        lines = job.stdout().splitlines()
-        right = {
-            "exit code": f"(return value {self._batches[job.submission].exit_code})" in ending,
-            "standard output": lines[-1:] == [f"finished={job.key}"],
-            "count of a line of output": all(a != b for a, b in itertools.pairwise(lines)),
-            "output file": digest == job.submission.input_sha256,
-        }
-        return [what for what, is_right in right.items() if not is_right]
+    def run(self, lab: Lab) -> None:
+        """Anything else. It has a thread of its own, and the plan does not end before it does."""

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from crosswind.chaos.invariants import by_signature, judge_file
 from crosswind.chaos.plan import PLAN_FILE, load_plan
+from crosswind.cli import own_classes
 from crosswind.cli.chaos import run_here
 from crosswind.model.errors import UsageError
 from crosswind.model.history import HISTORY_FILE
 from crosswind.model.results import EXIT_STATUS
 
 _MAX_LABS = 64
+_MAX_TIMES = 1000
 
 
 def _judge(path: Path) -> int:
@@ -24,14 +26,16 @@ def _judge(path: Path) -> int:
 
 
 def main(options: Namespace) -> int:
+    for file in options.load:
+        own_classes.load(Path(file))
     path = Path(options.file)
     if path.is_dir():
         path /= HISTORY_FILE if options.judge else PLAN_FILE
     if options.judge or path.suffix == ".jsonl":
         return _judge(path)
     load_plan(path)
-    if options.times < 1:
-        raise UsageError(f"--times: {options.times} is too few; give 1 or more")
+    if not 1 <= options.times <= _MAX_TIMES:
+        raise UsageError(f"--times: {options.times} is out of range; give 1 to {_MAX_TIMES}")
     if not 1 <= options.labs <= _MAX_LABS:
         raise UsageError(f"--labs: {options.labs} is out of range; give 1 to {_MAX_LABS}")
     arguments = list(options.arguments)

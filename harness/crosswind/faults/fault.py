@@ -1,41 +1,107 @@
-"""A fault in force, and the ledger of a lab's faults."""
+"""What a fault is: its arguments, and how it is applied, proved and undone."""
 
-from collections.abc import Callable
-from typing import Self
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, Self
 
+from pydantic import AfterValidator, Field
+
+from crosswind.condor.node import Node
+from crosswind.faults.kinds import Kind, Named
 from crosswind.lab.lab import Lab
-from crosswind.model.errors import FaultMissed, Violation
+from crosswind.model.errors import FaultMissed, TooLate
 from crosswind.model.results import FaultRecord
 from crosswind.waiting.waits import PATIENCE, ticks
 
+#: Fields that a plan gives under its keys `host`, `peer` and `amount`.
+Host = Annotated[Named, Field(alias="host")]
+Peer = Annotated[Named, Field(alias="peer")]
+Amount = Annotated[int, Field(alias="amount")]
+#: Seconds, which a plan gives as an `amount` of milliseconds.
+Delay = Annotated[float, Field(alias="amount"), AfterValidator(lambda amount: amount / 1000)]
 
-class Fault:
-    """In force from the call that made it until `heal`, the end of `with`, or the lab's end."""
+Effect = Literal["", "ends", "freezes", "vacates", "fills"]
+Moment = Literal["now", "later", "never"]
 
+#: How long a change to a host may take to show.
+SETTLE = 20
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Where a fault of a plan stands while it waits for its moment."""
+
+    #: When its time came, in seconds since the epoch, and for how long it has been asked.
+    due: float
+    waited: float
+    nth: int
+    seconds: float
+    #: False if the plan wants a job to be running, and none is.
+    holds: bool
+
+
+class Fault(Kind):
+    """In force from the call that applied it until `heal`, the end of `with`, or the lab's end.
+
+    A subclass has its arguments as fields, and overrides `apply`, `prove` and `undo`.
+    """
+
+    noun = "fault"
+    kinds: ClassVar[dict[str, Any]] = {}
+    #: Its description, into which its fields are filled.
+    words: ClassVar[str] = ""
+    #: What it does to the plan's `daemon`, or without one to the host. Invariants excuse by this.
+    effect: ClassVar[Effect] = ""
+    #: The plan's key for the host that has this effect, and the role that this host must have.
+    victim: ClassVar[Literal["host", "peer"]] = "host"
+    role: ClassVar[str] = ""
+    #: False if a plan's `seconds` is how long it looks for its moment, not how long it lasts.
+    lasts: ClassVar[bool] = True
+
+    lab: Lab = dataclasses.field(init=False)
     #: The new address, for a fault that makes one.
     address = ""
+    healed = False
+    _hits = 0
 
-    def __init__(
-        self,
-        lab: Lab,
-        kind: str,
-        host: str,
-        description: str,
-        count: Callable[[], int],
-        undo: Callable[[], None],
-    ) -> None:
-        self.kind = kind
-        self.description = description
-        self.healed = False
-        self._lab = lab
-        self._host = host
-        self._count = count
-        self._undo = undo
-        self._hits = 0
-        lab.note("fault", host, description, fault=kind, step="applied")
+    def apply(self) -> None:
+        raise NotImplementedError
+
+    def prove(self) -> int:
+        """How many things it has affected so far, as seen where they happened."""
+        raise NotImplementedError
+
+    def undo(self) -> None:
+        """There is nothing to undo, unless a subclass says so."""
+
+    def confirm(self) -> None:
+        """Follows `apply`, for a fault that must show at once that it took effect."""
+
+    def advance(self) -> bool:
+        """Does the next part of a fault that has several, and says whether more is to come."""
+        return False
+
+    def aim(self, cue: Cue) -> Moment:
+        """Asked only by a plan, whose pool may have nothing to hit. It must not wait."""
+        return "now"
+
+    def subject(self) -> object:
+        """The host under which the history shows it."""
+        return next((each for each in vars(self).values() if isinstance(each, Node)), "")
 
     def __repr__(self) -> str:
-        return self.description
+        return self.words.format_map(vars(self)) or f"{self.kind} on {self.subject() or 'the lab'}"
+
+    @property
+    def description(self) -> str:
+        return repr(self)
+
+    def begin(self, lab: Lab) -> Self:
+        """The caller keeps the fault, to heal or to report, before it asks it to `confirm`."""
+        self.lab = lab
+        self.apply()
+        lab.note("fault", str(self.subject()), self.description, fault=self.kind, step="applied")
+        return self
 
     def __enter__(self) -> Self:
         return self
@@ -48,51 +114,47 @@ class Fault:
     def hits(self) -> int:
         """How many connections, packets, queries or processes it has affected."""
         if not self.healed:
-            self._hits = self._count()
+            # A proof may look at a state that passes, and a hit stays one.
+            self._hits = max(self._hits, int(self.prove()))
         return self._hits
 
     def wait_for_hits(self, number: int = 1, *, within: float = PATIENCE) -> None:
-        """No hit at all is the test's error. Too few is HTCondor's failure to try again."""
+        """No hit at all is the test's error. Too few is HTCondor's failure to try again in time."""
         __tracebackhide__ = True
-        if any(self.hits() >= number for _ in ticks(within)):
-            return
+        for _ in ticks(within):
+            if not self.healed:
+                self.advance()
+            if self.hits() >= number:
+                return
         if not self._hits:
             raise FaultMissed(f"{self} hit nothing in {within:g} s")
-        raise Violation(f"{self}: wanted {number} attempts in {within:g} s, but saw {self._hits}")
+        wanted, seen = f"{number} attempts", str(self._hits)
+        text = f"{self}: wanted {wanted} in {within:g} s, but saw {seen}"
+        raise TooLate(text, host=str(self.subject()), what=str(self), wanted=wanted, seen=seen)
 
     def heal(self) -> None:
         if not self.healed:
-            hits = self.hits()
+            detail = {"fault": self.kind, "step": "healed", "hits": self.hits()}
             self.healed = True
-            self._undo()
-            text = f"healed: {self}"
-            self._lab.note("fault", self._host, text, fault=self.kind, step="healed", hits=hits)
+            self.undo()
+            self.lab.note("fault", str(self.subject()), f"healed: {self}", **detail)
 
     def record(self) -> FaultRecord:
         return FaultRecord(kind=self.kind, description=self.description, hits=self._hits)
 
 
-class Ledger:
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
-        self.applied: list[Fault] = []
+class OneShot(Fault):
+    """A fault that hits once, if its effect can be seen on the host."""
 
-    def _add(
-        self,
-        kind: str,
-        host: object,
-        description: str,
-        count: Callable[[], int],
-        undo: Callable[[], None] = lambda: None,
-    ) -> Fault:
-        self.applied.append(Fault(self.lab, kind, str(host), description, count, undo))
-        return self.applied[-1]
+    _seen = False
 
-    def heal_all(self) -> None:
-        for fault in reversed(self.applied):
-            fault.heal()
+    def in_force(self) -> bool:
+        raise NotImplementedError
 
-    def prove(self) -> None:
-        """Raises `FaultMissed` unless every fault has hit."""
-        if missed := [str(fault) for fault in self.applied if not fault.hits()]:
-            raise FaultMissed(f"{'; '.join(missed)} hit nothing, so the test proves nothing")
+    def confirm(self) -> None:
+        self._seen = any(self.in_force() for _ in ticks(SETTLE))
+        if not self._seen:
+            raise FaultMissed(f"{self} did not take effect")
+
+    def prove(self) -> int:
+        return self._seen

@@ -1,81 +1,165 @@
 """Faults of DNS. Each counts the queries that it answers. `seen_by` narrows it to some hosts."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from ipaddress import IPv4Address
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from crosswind.condor.node import Node
 from crosswind.fabric.zone import NoAnswer, Override, Records
-from crosswind.faults.fault import Fault, Ledger
+from crosswind.faults.fault import Delay, Fault, Host, Peer
+from crosswind.faults.kinds import Named
 from crosswind.model.placement import DOMAIN
 
-Viewers = Node | Sequence[Node] | None
+Viewers = Named | Sequence[Named] | None
+#: For a fault that need be about no host, a plan's `host` is the one that sees it.
+Viewer = Annotated[Viewers, Field(alias="host")]
+DnsName = Annotated[str, Field(max_length=253, pattern=r"^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$")]
 
 
-class NameFaults(Ledger):
-    def dns_mismatch(
-        self, host: Node, *, name: str = f"stranger.{DOMAIN}", seen_by: Viewers = None
-    ) -> Fault:
-        """The host's address leads to `name`, and `name` does not lead back to that address."""
-        records = {host.address: name}
-        if name not in [node.fqdn for node in self.lab.nodes]:
-            records[name] = self.lab.fabric.spare_address()
-        words = f"reverse DNS of {host} says {name}"
-        return self._override("dns_mismatch", host, words, records, seen_by)
+class NameFault(Fault):
+    """It lays its own records over the lab's zone."""
 
-    def dns_wrong(self, host: Node, *, address: str = "", seen_by: Viewers = None) -> Fault:
-        """The host's name leads to `address`; unset, to one that no host has."""
-        address = address or self.lab.fabric.spare_address()
-        words = f"DNS of {host} says {address}"
-        fault = self._override("dns_wrong", host, words, {host.fqdn: address}, seen_by)
-        fault.address = address
-        return fault
+    _: KW_ONLY
+    seen_by: Viewers = None
 
-    def dns_moved(self, host: Node, *, to: Node, seen_by: Viewers = None) -> Fault:
-        """The host's name passes to another host, in both directions."""
-        records = {host.fqdn: to.address, to.address: host.fqdn}
-        return self._override("dns_moved", host, f"DNS of {host} moved to {to}", records, seen_by)
+    def records(self) -> Records:
+        return {}
 
-    def dns_alias(self, host: Node, *, name: str, seen_by: Viewers = None) -> Fault:
-        """The host's address leads to another name, which does lead back."""
-        records = {host.address: name, name: host.address}
-        return self._override("dns_alias", host, f"DNS calls {host} {name}", records, seen_by)
+    def delay(self) -> float:
+        return 0
 
-    def dns_missing(
-        self, host: Node, *, forward: bool = True, reverse: bool = True, seen_by: Viewers = None
-    ) -> Fault:
-        keys = {"forward": host.fqdn * forward, "reverse": host.address * reverse}
-        records = {key: NoAnswer.MISSING for key in keys.values() if key}
-        words = f"no {' or '.join(way for way, key in keys.items() if key)} DNS record for {host}"
-        return self._override("dns_missing", host, words, records, seen_by)
+    def what(self) -> str:
+        return super().__repr__()
 
-    def dns_failing(self, host: Node | None = None, *, seen_by: Viewers = None) -> Fault:
-        """Look-ups of one host, or of all, end in a temporary failure."""
-        hosts = [host] if host else self.lab.nodes
+    def _viewers(self) -> Sequence[Node]:
+        return [self.seen_by] if isinstance(self.seen_by, Node) else self.seen_by or []
+
+    def apply(self) -> None:
+        addresses = frozenset(viewer.address for viewer in self._viewers()) or None
+        self._override = Override(self.records(), addresses, self.delay())
+        self.lab.fabric.dns.add(self._override)
+
+    def prove(self) -> int:
+        return self.lab.fabric.dns.hits(self._override)
+
+    def undo(self) -> None:
+        self.lab.fabric.dns.remove(self._override)
+
+    def subject(self) -> object:
+        return getattr(self, "host", None) or next(iter(self._viewers()), "")
+
+    def __repr__(self) -> str:
+        viewers = ", ".join(map(str, self._viewers()))
+        return self.what() + (f", as seen by {viewers}" if viewers else "")
+
+
+class DnsMismatch(NameFault):
+    """The host's address leads to `name`, and `name` does not lead back to that address."""
+
+    kind = "dns_mismatch"
+    words = "reverse DNS of {host} says {name}"
+    host: Host
+    _: KW_ONLY
+    name: DnsName = f"stranger.{DOMAIN}"
+
+    def records(self) -> Records:
+        records = {self.host.address: self.name}
+        if self.name not in [node.fqdn for node in self.lab.nodes]:
+            records[self.name] = self.lab.fabric.spare_address()
+        return records
+
+
+class DnsWrong(NameFault):
+    """The host's name leads to `address`; unset, to one that no host has."""
+
+    kind = "dns_wrong"
+    words = "DNS of {host} says {address}"
+    host: Host
+    _: KW_ONLY
+    address: Annotated[str, AfterValidator(lambda text: str(IPv4Address(text)))] = ""
+
+    def apply(self) -> None:
+        self.address = self.address or self.lab.fabric.spare_address()
+        super().apply()
+
+    def records(self) -> Records:
+        return {self.host.fqdn: self.address}
+
+
+class DnsMoved(NameFault):
+    """The host's name passes to another host, in both directions."""
+
+    kind = "dns_moved"
+    words = "DNS of {host} moved to {to}"
+    host: Host
+    _: KW_ONLY
+    to: Peer
+
+    def records(self) -> Records:
+        return {self.host.fqdn: self.to.address, self.to.address: self.host.fqdn}
+
+
+class DnsAlias(NameFault):
+    """The host's address leads to another name, which does lead back."""
+
+    kind = "dns_alias"
+    words = "DNS calls {host} {name}"
+    host: Host
+    _: KW_ONLY
+    name: DnsName
+
+    def records(self) -> Records:
+        return {self.host.address: self.name, self.name: self.host.address}
+
+
+class DnsMissing(NameFault):
+    """The host's name, its address, or both have no record."""
+
+    kind = "dns_missing"
+    host: Host
+    _: KW_ONLY
+    forward: bool = True
+    #: A plan's own `reverse` is about CCB.
+    reverse: Annotated[bool, Field(alias="backward")] = True
+
+    def records(self) -> Records:
+        keys = [self.host.fqdn] * self.forward + [self.host.address] * self.reverse
+        return dict.fromkeys(keys, NoAnswer.MISSING)
+
+    def what(self) -> str:
+        ways = ["forward"] * self.forward + ["reverse"] * self.reverse
+        return f"no {' or '.join(ways)} DNS record for {self.host}"
+
+
+class DnsFailing(NameFault):
+    """Look-ups of one host, or of all, end in a temporary failure."""
+
+    kind = "dns_failing"
+    host: Annotated[Named | None, Field(alias="of")] = None
+    _: KW_ONLY
+    seen_by: Viewer = None
+
+    def records(self) -> Records:
+        hosts = [self.host] if self.host else self.lab.nodes
         # A resolver tries each name bare and in the search domain, and the last answer counts.
         names = [name for each in hosts for name in (each.name, each.fqdn, f"{each.fqdn}.{DOMAIN}")]
-        records = dict.fromkeys([*names, *(each.address for each in hosts)], NoAnswer.FAILING)
-        words = f"DNS fails for {host or 'every host'}"
-        return self._override("dns_failing", host, words, records, seen_by)
+        return dict.fromkeys([*names, *(each.address for each in hosts)], NoAnswer.FAILING)
 
-    def dns_slow(self, *, seconds: float, seen_by: Viewers = None) -> Fault:
-        words = f"DNS answers {seconds:g} s late"
-        return self._override("dns_slow", None, words, {}, seen_by, seconds)
+    def what(self) -> str:
+        return f"DNS fails for {self.host or 'every host'}"
 
-    def _override(
-        self,
-        kind: str,
-        host: Node | None,
-        description: str,
-        records: Records,
-        seen_by: Viewers,
-        delay: float = 0,
-    ) -> Fault:
-        viewers = [seen_by] if isinstance(seen_by, Node) else seen_by
-        addresses = frozenset(viewer.address for viewer in viewers) if viewers else None
-        override, dns = Override(records, addresses, delay), self.lab.fabric.dns
-        dns.add(override)
-        if viewers:
-            description += f", as seen by {', '.join(map(str, viewers))}"
-        about = host or (viewers[0] if viewers else "")
-        return self._add(
-            kind, about, description, lambda: dns.hits(override), lambda: dns.remove(override)
-        )
+
+class DnsSlow(NameFault):
+    """Every answer is right, but so many seconds late."""
+
+    kind = "dns_slow"
+    words = "DNS answers {seconds:g} s late"
+    _: KW_ONLY
+    seconds: Delay
+    seen_by: Viewer = None
+
+    def delay(self) -> float:
+        return self.seconds

@@ -1,171 +1,230 @@
 """Faults inside TCP connections. All but `reset_open` affect only connections opened later."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal, TypedDict, Unpack
+import time
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field
 
 from crosswind.condor.node import Node
 from crosswind.fabric.commands import Commands, command_name, command_numbers
 from crosswind.fabric.connections import Connection
 from crosswind.fabric.detours import Aim, Passage
 from crosswind.fabric.toxics import Toxic
-from crosswind.faults.fault import Fault, Ledger
+from crosswind.faults.fault import Amount, Cue, Delay, Fault, Host, Moment, Peer
+from crosswind.faults.kinds import TESTS_ONLY
 from crosswind.model.errors import FaultMissed
 from crosswind.waiting.waits import PATIENCE, ticks
 
+#: A plan's `command` is text, even where it is a number.
+Opening = Annotated[
+    Commands,
+    Field(alias="command"),
+    BeforeValidator(lambda text: int(text) if text.isdecimal() else text),
+]
 
-class Aiming(TypedDict, total=False):
-    #: The command, or any of several, that a connection opens with. Unset, every connection.
-    at: Commands
-    #: The first such connection to take, counted from 1, and how many. Unset, all of them.
-    nth: int
-    times: int
-    port: int
-    #: The target is behind CCB, so it makes the connection on which it is then commanded.
-    reverse: bool
+#: How long a plan's `reset_open` waits for the one connection that it is aimed at.
+_CONNECTION_WAIT = 45
 
 
 def _stream(replies: bool) -> Literal["upstream", "downstream"]:
     return "downstream" if replies else "upstream"
 
 
-def _what(at: Commands) -> str:
-    return " or ".join(map(command_name, command_numbers(at))) or "connections"
+class StreamFault(Fault):
+    source: Host
+    target: Peer
+    _: KW_ONLY
+    #: The command, or any of several, that a connection opens with. Unset, every connection.
+    at: Opening = ()
+    #: The target is behind CCB, so it makes the connection on which it is then commanded.
+    reverse: bool = False
+
+    def _ends(self) -> tuple[Node, Node]:
+        """The host that opens the connection, and the one that takes it."""
+        return (self.target, self.source) if self.reverse else (self.source, self.target)
+
+    def __repr__(self) -> str:
+        which = " or ".join(map(command_name, command_numbers(self.at))) or "connections"
+        which += f" (no. {nth})" if (nth := getattr(self, "nth", 1)) > 1 else ""
+        return f"{super().__repr__()} {which} {self.source} -> {self.target}"
 
 
-def _passed(passage: Passage) -> bool:
-    return passage.left > 0
+class AimedFault(StreamFault):
+    """It leads the chosen connections through Toxiproxy."""
 
+    _: KW_ONLY
+    #: The first such connection to take, counted from 1, and how many. Unset, all of them.
+    nth: int = 1
+    times: Annotated[int | None, Field(ge=1, lt=1 << 31)] = None
+    port: Annotated[int | None, Field(ge=1, le=65535)] = None
 
-class StreamFaults(Ledger):
-    def reset(self, source: Node, target: Node, **aiming: Unpack[Aiming]) -> Fault:
-        """The caller gets errno 104, and the request is never delivered."""
+    #: Whether the connections that it took end when it is healed.
+    fatal: ClassVar[bool] = True
 
-        def hit(passage: Passage) -> bool:
-            return passage.broken and not passage.left
+    def toxics(self) -> list[Toxic]:
+        raise NotImplementedError
 
-        toxic = Toxic("reset_peer", attributes={"timeout": 0})
-        return self._detour("reset", "reset of", source, target, aiming, [toxic], hit)
+    def affected(self, passage: Passage) -> bool:
+        return passage.left > 0
 
-    def lose_reply(self, source: Node, target: Node, **aiming: Unpack[Aiming]) -> Fault:
-        """The request is delivered, and the connection is reset in place of the reply."""
+    def aim(self, cue: Cue) -> Moment:
+        if cue.nth:
+            self.times = self.times or 1
+        return "now"
 
-        def hit(passage: Passage) -> bool:
-            return passage.broken and _passed(passage)
-
-        return self._detour("lose_reply", "lost reply to", source, target, aiming, [], hit)
-
-    def stall(self, source: Node, target: Node, **aiming: Unpack[Aiming]) -> Fault:
-        """The connection opens and then carries nothing. Healing resets it."""
-
-        def hit(passage: Passage) -> bool:
-            return passage.entered > 0 and not passage.left
-
-        toxic = Toxic("timeout", attributes={"timeout": 0})
-        return self._detour("stall", "stall of", source, target, aiming, [toxic], hit)
-
-    def cut(
-        self,
-        source: Node,
-        target: Node,
-        *,
-        after: int,
-        replies: bool = False,
-        **aiming: Unpack[Aiming],
-    ) -> Fault:
-        """Closes the connection after so many of the caller's bytes, or of the `replies`."""
-
-        def hit(passage: Passage) -> bool:
-            # A callee that is behind with its reading may never take all that was let through.
-            sent = passage.entered if passage.awaited else passage.left
-            return passage.broken and (passage.replied if replies else sent) >= after
-
-        toxic = Toxic("limit_data", _stream(replies), {"bytes": after})
-        words = f"cut after {after} bytes of"
-        return self._detour("cut", words, source, target, aiming, [toxic], hit)
-
-    def latency(
-        self, source: Node, target: Node, *, seconds: float, **aiming: Unpack[Aiming]
-    ) -> Fault:
-        """Delays the bytes of each direction by so long."""
-        delay = {"latency": round(seconds * 1000)}
-        toxics = [Toxic("latency", _stream(replies), delay) for replies in (False, True)]
-        words = f"{seconds:g} s latency on"
-        return self._detour("latency", words, source, target, aiming, toxics, _passed)
-
-    def bandwidth(
-        self, source: Node, target: Node, *, kilobytes_per_second: int, **aiming: Unpack[Aiming]
-    ) -> Fault:
-        rate = {"rate": kilobytes_per_second}
-        toxics = [Toxic("bandwidth", _stream(replies), rate) for replies in (False, True)]
-        words = f"{kilobytes_per_second} kB/s limit on"
-        return self._detour("bandwidth", words, source, target, aiming, toxics, _passed)
-
-    def slice(
-        self,
-        source: Node,
-        target: Node,
-        *,
-        size: int,
-        replies: bool = False,
-        pause: float = 0.001,
-        **aiming: Unpack[Aiming],
-    ) -> Fault:
-        """Delivers the caller's bytes, or the `replies`, in pieces of at most `size`."""
-        pieces = {"average_size": size, "size_variation": 0, "delay": round(pause * 1e6)}
-        toxic = Toxic("slicer", _stream(replies), pieces)
-        words = f"{size}-byte slicing of"
-        return self._detour("slice", words, source, target, aiming, [toxic], _passed)
-
-    def reset_open(
-        self,
-        source: Node,
-        target: Node,
-        *,
-        at: Commands = (),
-        only: Sequence[Connection] = (),
-        within: float = PATIENCE,
-    ) -> Fault:
-        """Resets, once, both ends of the open connections, waiting for one if there is none."""
-        description = f"reset of open {_what(at)} {source} -> {target}"
-        numbers = {each.number for each in only}
-        for _ in ticks(within):
-            chosen = [each for each in self.lab.connections(source, target, at) if each.is_open]
-            chosen = [each for each in chosen if not only or each.number in numbers]
-            if chosen and (severed := self.lab.fabric.sever(chosen)):
-                return self._add("reset_open", source, description, lambda: severed)
-        raise FaultMissed(f"{description}: found none in {within:g} s")
-
-    def _detour(
-        self,
-        kind: str,
-        words: str,
-        source: Node,
-        target: Node,
-        aiming: Aiming,
-        toxics: list[Toxic],
-        hit: Callable[[Passage], bool],
-    ) -> Fault:
-        if unknown := aiming.keys() - Aiming.__annotations__.keys():
-            raise TypeError(f"{kind}() takes no argument {min(unknown)!r}")
-        at, first, times = aiming.get("at", ()), aiming.get("nth", 1), aiming.get("times")
-        port, reverse = aiming.get("port"), aiming.get("reverse", False)
-        caller, callee = (target, source) if reverse else (source, target)
+    def apply(self) -> None:
+        caller, callee = self._ends()
         aim = Aim(
             caller.address,
             callee.address,
-            ports=(port, port) if port else (1, 65535),
-            commands=command_numbers(at),
-            first=first,
-            last=first + times - 1 if times else None,
-            reverse=reverse,
+            ports=(self.port, self.port) if self.port else (1, 65535),
+            commands=command_numbers(self.at),
+            first=self.nth,
+            last=self.nth + self.times - 1 if self.times else None,
+            reverse=self.reverse,
         )
-        detours = self.lab.fabric.detours
-        name = detours.add(aim, toxics, fatal=hit is not _passed)
-        which = f" (no. {first})" if first > 1 else ""
-        return self._add(
-            kind,
-            source,
-            f"{words} {_what(at)}{which} {source} -> {target}",
-            lambda: sum(map(hit, detours.passages(name))),
-            lambda: detours.remove(name),
-        )
+        self._detour = self.lab.fabric.detours.add(aim, self.toxics(), fatal=self.fatal)
+
+    def prove(self) -> int:
+        return sum(map(self.affected, self.lab.fabric.detours.passages(self._detour)))
+
+    def undo(self) -> None:
+        self.lab.fabric.detours.remove(self._detour)
+
+
+class Reset(AimedFault):
+    """The caller's connection is reset, and the request is never delivered."""
+
+    kind = "reset"
+    words = "reset of"
+
+    def toxics(self) -> list[Toxic]:
+        return [Toxic("reset_peer", attributes={"timeout": 0})]
+
+    def affected(self, passage: Passage) -> bool:
+        return passage.broken and not passage.left
+
+
+class LoseReply(AimedFault):
+    """The request is delivered, and the connection is reset in place of the reply."""
+
+    kind = "lose_reply"
+    words = "lost reply to"
+
+    def toxics(self) -> list[Toxic]:
+        return []
+
+    def affected(self, passage: Passage) -> bool:
+        return passage.broken and passage.left > 0
+
+
+class Stall(AimedFault):
+    """The connection opens and then carries nothing. Healing resets it."""
+
+    kind = "stall"
+    words = "stall of"
+
+    def toxics(self) -> list[Toxic]:
+        return [Toxic("timeout", attributes={"timeout": 0})]
+
+    def affected(self, passage: Passage) -> bool:
+        return passage.entered > 0 and not passage.left
+
+
+class Cut(AimedFault):
+    """Closes the connection after so many of the caller's bytes, or of the `replies`."""
+
+    kind = "cut"
+    words = "cut after {after} bytes of"
+    _: KW_ONLY
+    after: Amount
+    replies: bool = False
+
+    def toxics(self) -> list[Toxic]:
+        return [Toxic("limit_data", _stream(self.replies), {"bytes": self.after})]
+
+    def affected(self, passage: Passage) -> bool:
+        # A callee that is behind with its reading may never take all that was let through.
+        sent = passage.entered if passage.awaited else passage.left
+        return passage.broken and (passage.replied if self.replies else sent) >= self.after
+
+
+class Latency(AimedFault):
+    """Delays the bytes of each direction by so long."""
+
+    kind = "latency"
+    words = "{seconds:g} s latency on"
+    fatal = False
+    _: KW_ONLY
+    seconds: Delay
+
+    def toxics(self) -> list[Toxic]:
+        delay = {"latency": round(self.seconds * 1000)}
+        return [Toxic("latency", _stream(replies), delay) for replies in (False, True)]
+
+
+class Bandwidth(AimedFault):
+    """Limits each direction to this rate."""
+
+    kind = "bandwidth"
+    words = "{kilobytes_per_second} kB/s limit on"
+    fatal = False
+    _: KW_ONLY
+    kilobytes_per_second: Amount
+
+    def toxics(self) -> list[Toxic]:
+        rate = {"rate": self.kilobytes_per_second}
+        return [Toxic("bandwidth", _stream(replies), rate) for replies in (False, True)]
+
+
+class Slice(AimedFault):
+    """Delivers the caller's bytes, or the `replies`, in pieces of at most `size`."""
+
+    kind = "slice"
+    words = "{size}-byte slicing of"
+    fatal = False
+    _: KW_ONLY
+    size: Amount
+    replies: bool = False
+    pause: Annotated[float, Field(ge=0, le=60)] = 0.001
+
+    def toxics(self) -> list[Toxic]:
+        pieces = {"average_size": self.size, "size_variation": 0, "delay": round(self.pause * 1e6)}
+        return [Toxic("slicer", _stream(self.replies), pieces)]
+
+
+class ResetOpen(StreamFault):
+    """Resets, once, both ends of the open connections, waiting for one if there is none."""
+
+    kind = "reset_open"
+    words = "reset of open"
+    lasts = False
+    _: KW_ONLY
+    only: Annotated[Sequence[Connection], TESTS_ONLY] = ()
+    within: Annotated[float, TESTS_ONLY] = PATIENCE
+
+    def aim(self, cue: Cue) -> Moment:
+        seen = self.lab.connections(*self._ends(), self.at)
+        if cue.nth:
+            seen = [each for each in seen if each.opened > cue.due][cue.nth - 1 :][:1]
+        # One that is still being set up is the business of `reset` and `cut`.
+        self.only = [each for each in seen if each.is_open and each.opened < time.time() - 1]
+        self.within = 0
+        if self.only and cue.holds:
+            return "now"
+        return "never" if cue.waited > (_CONNECTION_WAIT if cue.nth else cue.seconds) else "later"
+
+    def apply(self) -> None:
+        numbers = {each.number for each in self.only}
+        for _ in ticks(self.within):
+            chosen = [each for each in self.lab.connections(*self._ends(), self.at) if each.is_open]
+            chosen = [each for each in chosen if not numbers or each.number in numbers]
+            self._severed = self.lab.fabric.sever(chosen) if chosen else 0
+            if self._severed:
+                return
+        raise FaultMissed(f"{self}: found none in {self.within:g} s")
+
+    def prove(self) -> int:
+        return self._severed

@@ -85,6 +85,7 @@ def add_run_options(add: Add) -> None:
 def add_replay_options(add: Add) -> None:
     add("--times", type=int, default=3, metavar="N", help="how often to run it; default 3")
     add("--shrink", action="store_true", help="cut it down, and write it out as a test")
+    add("--load", action="append", default=[], metavar="FILE", help="a file of your own classes")
     add("--labs", type=int, default=3, metavar="N", help="how many run at once; default 3")
 
 

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from crosswind.chaos.export import as_test
+from crosswind.chaos.export import as_test, own_files
+from crosswind.chaos.history import Breach, History
 from crosswind.chaos.plan import Plan, save_plan
 from crosswind.chaos.shrinking import hints_from, shrink
-from crosswind.chaos.story import Breach, Story
 from crosswind.chaos.trial import Trial
 from crosswind.run.trials import Trials
 
@@ -47,6 +47,8 @@ class Replay:
         return next((b for b in trial.breaches if b.signature == self._plan.signature), None)
 
     def _shrink(self, failed: Trial, pool: ThreadPoolExecutor) -> None:
+        """A smaller plan is asked only whether the failure comes, so its misses do not count."""
+
         def fails(plan: Plan) -> bool:
             attempts = (
                 self._trials.attempt(plan, quiet=True, evidence=False) for _ in range(self._tries)
@@ -64,7 +66,7 @@ class Replay:
 
         breach = self._breach(failed)
         assert breach
-        hints = hints_from(self._plan, breach.time - Story(failed.history).begin.time, failed.hit)
+        hints = hints_from(self._plan, breach.time - History(failed.history).begin.time, failed.hit)
         self._save(self._plan)
         smallest = shrink(self._plan, first_failing, hints)
         files = f"{self._trials.out / SHRUNK_PLAN} and {SHRUNK_TEST}"
@@ -74,6 +76,8 @@ class Replay:
         """After every step, so that an interrupted run keeps what it has gained."""
         save_plan(plan, self._trials.out / SHRUNK_PLAN)
         (self._trials.out / SHRUNK_TEST).write_text(as_test(plan), encoding="utf-8")
+        for file in own_files(plan):
+            (self._trials.out / file.name).write_bytes(file.read_bytes())
 
 
 def _size(plan: Plan) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 import filelock
 
 from crosswind.chaos import sweep
-from crosswind.chaos.plan import Blow, Kind
 from crosswind.chaos.scenarios import SCENARIOS
+from crosswind.chaos.schedule import ScheduledFault
 from crosswind.chaos.sweep import Step
 from crosswind.model.errors import NotApplicable, Violation
 from crosswind.model.results import PointRecord
@@ -24,25 +24,25 @@ class Sweep:
         self._trials = trials
         self._shared = shared
 
-    def run(self, name: str, kind: Kind) -> None:
+    def run(self, name: str, kind: str) -> None:
         steps = self._steps(name)
-        blows = [(row, sweep.blow_at(step, kind)) for row, step in enumerate(steps)]
-        if not any(blow for _, blow in blows):
+        faults = [(row, sweep.fault_at(step, kind)) for row, step in enumerate(steps)]
+        if not any(fault for _, fault in faults):
             raise NotApplicable(f"{kind} fits no step of the {name} scenario")
-        for row, blow in blows:
-            if blow:
-                self._try(name, row, steps[row], blow)
+        for row, fault in faults:
+            if fault:
+                self._try(name, row, steps[row], fault)
 
-    def _try(self, name: str, row: int, step: Step, blow: Blow) -> None:
+    def _try(self, name: str, row: int, step: Step, fault: ScheduledFault) -> None:
         for _ in range(_TRIES):
             trial, record = self._trials.attempt(
-                sweep.point(name, SCENARIOS[name], blow), quiet=True
+                sweep.point(name, SCENARIOS[name], fault), quiet=True
             )
-            if (hit := blow in trial.hit) or trial.breaches:
+            if (hit := fault in trial.hit) or trial.breaches:
                 break
-        recovery = sweep.recovery(trial.history, blow)
+        recovery = sweep.recovery(trial.history, fault)
         point = PointRecord(
-            scenario=name, row=row, step=str(step), fault=blow.kind, recovery=recovery
+            scenario=name, row=row, step=str(step), fault=fault.kind, recovery=recovery
         )
         # The scenario's own faults must not pass for this one.
         self._trials.records.append(

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from crosswind.chaos.executor import Watch
+from crosswind.chaos.history import Breach
 from crosswind.chaos.invariants import by_signature
-from crosswind.chaos.performance import Watch
 from crosswind.chaos.plan import PLAN_FILE, Plan, check_hosts, save_plan
-from crosswind.chaos.story import Breach
 from crosswind.chaos.trial import Trial, placements, run_trial
 from crosswind.condor.redaction import redact
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation

@@ -30,7 +30,7 @@ def run(started, last_beat, *, finished=True, host="worker"):
     )
 
 
-def blow(began, ended, kind, host, hits=1, **fields):
+def fault(began, ended, kind, host, hits=1, **fields):
     detail = {"blow": {"kind": kind, "host": host, **fields}, "began": began, "hits": hits}
     return Event(ended, "blow", host, kind, detail)
 

@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from crosswind.chaos.plan import Batch, Blow, load_plan, save_plan
+from crosswind.chaos.plan import load_plan, save_plan
 from crosswind.chaos.scenarios import SCENARIOS
+from crosswind.testing import Cluster, ScheduledFault
 
 from ..gate.command import BIN, crosswind, ran
 from ..own_builds.making import debians_package, upstream_release_dir
@@ -80,10 +81,14 @@ def test_d1_is_shrunk_out_of_twenty_faults(tmp_path):
         {"kind": "freeze", "host": "cm", "daemon": "negotiator"},
         {"kind": "loss", "host": "submit", "peer": "cm", "amount": 5},
     ]
-    faults = [Blow(**harmless[n % 4], at=2 + n, seconds=2) for n in range(19)]
-    culprit = Blow(kind="reset_open", host="submit", peer="worker", when_running=True, seconds=3)
+    faults = [ScheduledFault(**harmless[n % 4], at=2 + n, seconds=2) for n in range(19)]
+    culprit = ScheduledFault(
+        kind="reset_open", host="submit", peer="worker", when_running=True, seconds=3
+    )
     faults.insert(11, culprit)
-    plan = SCENARIOS["plain"].plan.changed(faults=faults, jobs=[Batch(), Batch(at=5, seconds=1)])
+    plan = SCENARIOS["plain"].plan.changed(
+        faults=faults, jobs=[Cluster(), Cluster(at=5, seconds=1)]
+    )
     save_plan(plan, tmp_path / "twenty.toml")
 
     arguments = ["--times=2", "--shrink", "--labs=1", "--known-issues=none", "--out=out"]

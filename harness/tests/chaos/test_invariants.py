@@ -2,15 +2,15 @@
 
 import pytest
 
+from crosswind.chaos.history import History
 from crosswind.chaos.invariants import INVARIANTS, judge
-from crosswind.chaos.story import Story
 from crosswind.cli.main import main
 from crosswind.model.history import Event, save_history
 
 from .histories import (
     PARENT,
-    blow,
     connection,
+    fault,
     history,
     job,
     output,
@@ -41,20 +41,20 @@ BROKEN = [
     ("job ended twice", history(job(320, "Terminated"))),
     ("job ended unfinished", history(run(300, 305, finished=False), without=["run"])),
     ("wrong output file", history(output("output file"), without=["output"])),
-    ("two copies after no event", history(run(200, 305), blow(250, 250, "vacate", "worker"))),
+    ("two copies after no event", history(run(200, 305), fault(250, 250, "vacate", "worker"))),
     (RESTARTED, history(FIRST_RUN)),
-    (RESTARTED, history(FIRST_RUN, blow(219, 219, "kill", "submit", daemon="schedd"))),
-    (RESTARTED, history(FIRST_RUN, blow(210, 210, "vacate", "worker", hits=0))),
-    (RESTARTED, history(FIRST_RUN, blow(210, 210, "vacate", "other"))),
-    (RESTARTED, history(FIRST_RUN, blow(110, 110, "vacate", "worker"))),
-    (RESTARTED, history(FIRST_RUN, blow(210, 210, "kill", "cm", daemon="collector"))),
-    (RESTARTED, history(FIRST_RUN, blow(210, 215, "partition", "submit", peer="worker"))),
+    (RESTARTED, history(FIRST_RUN, fault(219, 219, "kill", "submit", daemon="schedd"))),
+    (RESTARTED, history(FIRST_RUN, fault(210, 210, "vacate", "worker", hits=0))),
+    (RESTARTED, history(FIRST_RUN, fault(210, 210, "vacate", "other"))),
+    (RESTARTED, history(FIRST_RUN, fault(110, 110, "vacate", "worker"))),
+    (RESTARTED, history(FIRST_RUN, fault(210, 210, "kill", "cm", daemon="collector"))),
+    (RESTARTED, history(FIRST_RUN, fault(210, 215, "partition", "submit", peer="worker"))),
     ("needless restart of a running job after ReconnectFailed", history(FIRST_RUN, EXPIRED)),
     (
         "needless restart of a running job after Evicted",
-        history(FIRST_RUN, job(221, "Evicted"), blow(230, 230, "vacate", "worker")),
+        history(FIRST_RUN, job(221, "Evicted"), fault(230, 230, "vacate", "worker")),
     ),
-    (RESTARTED, history(blow(195, 197, "vacate", "worker"), job(196, "Evicted"), FIRST_RUN)),
+    (RESTARTED, history(fault(195, 197, "vacate", "worker"), job(196, "Evicted"), FIRST_RUN)),
     ("job held with Code 13 Subcode 2", history(job(200, "Held", "No. Code 13 Subcode 2"))),
     ("idle claim outlived its lease", history(*IDLE_CLAIM)),
     (
@@ -91,23 +91,23 @@ BROKEN = [
 
 SOUND = {
     "undisturbed": history(),
-    "vacated": history(FIRST_RUN, blow(219, 219, "vacate", "worker")),
-    "startd killed": history(FIRST_RUN, blow(219, 219, "kill", "worker", daemon="startd")),
+    "vacated": history(FIRST_RUN, fault(219, 219, "vacate", "worker")),
+    "startd killed": history(FIRST_RUN, fault(219, 219, "kill", "worker", daemon="startd")),
     "result lost with the schedd": history(
-        run(200, 220), blow(220.5, 220.6, "kill", "submit", daemon="schedd")
+        run(200, 220), fault(220.5, 220.6, "kill", "submit", daemon="schedd")
     ),
-    "power lost": history(FIRST_RUN, blow(219, 240, "power_off", "worker")),
+    "power lost": history(FIRST_RUN, fault(219, 240, "power_off", "worker")),
     "lease expired": history(
-        FIRST_RUN, EXPIRED, blow(205, 260, "partition", "submit", peer="worker")
+        FIRST_RUN, EXPIRED, fault(205, 260, "partition", "submit", peer="worker")
     ),
     "ending logged twice round a crash": history(
-        job(320, "Terminated"), blow(311.1, 311.2, "kill", "submit", daemon="schedd")
+        job(320, "Terminated"), fault(311.1, 311.2, "kill", "submit", daemon="schedd")
     ),
     "claim renewed": history(
         *IDLE_CLAIM, *(connection(t, "ALIVE", "worker", "submit") for t in (170, 230))
     ),
     "claim died with its startd": history(
-        *IDLE_CLAIM, blow(120, 120, "kill", "worker", daemon="startd")
+        *IDLE_CLAIM, fault(120, 120, "kill", "worker", daemon="startd")
     ),
     "submission never settled": history(
         submission("unknown", []), without=["submission", "job", "run", "output"]
@@ -128,7 +128,7 @@ def test_sound_history_has_no_breach(name):
 
 @pytest.mark.parametrize("invariant", INVARIANTS, ids=lambda each: each.__name__)
 def test_every_invariant_is_broken_by_some_history(invariant):
-    assert any(list(invariant(Story(events))) for _, events in BROKEN)
+    assert any(list(invariant(History(events))) for _, events in BROKEN)
 
 
 def test_leaked_claim_is_named():

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from crosswind.chaos import sweep
 from crosswind.chaos.export import as_test
-from crosswind.chaos.plan import Blow, check_hosts, load_plan, save_plan
+from crosswind.chaos.plan import check_hosts, load_plan, save_plan
 from crosswind.chaos.scenarios import FAULTS, SCENARIOS
 from crosswind.chaos.seeded import ROUND_SECONDS, rounds
 from crosswind.chaos.shrinking import hints_from, shrink
 from crosswind.cli.main import main
+from crosswind.testing import ScheduledFault
 
 from .histories import connection, history
 
@@ -66,7 +67,7 @@ def test_scenario_survives_its_file(tmp_path, name):
             "schema = 1\njobs = [{}]\nfaults = [{ kind = 'kill', host = 'cm' }]",
             "daemon: kill needs",
         ),
-        ("schema = 1\njobs = [{ at = nan }]", "jobs[1].at"),
+        ("schema = 1\njobs = [{ at = nan }]", "not finite"),
     ],
 )
 def test_bad_plan_is_one_line(tmp_path, capsys, text, said):
@@ -97,7 +98,7 @@ def test_shrinking_keeps_just_what_the_failure_needs(culprits, victim):
 
     def fails(each):
         return culprits <= {b.nth for b in each.faults} and victim in [
-            batch.exit_code for batch in each.jobs
+            cluster.exit_code for cluster in each.jobs
         ]
 
     smallest = shrink(plan, lambda plans: next(filter(fails, plans), None))
@@ -135,8 +136,8 @@ def test_steps_are_the_scenarios_own_connections():
 
 def test_faults_fit_their_step():
     standing, claim, *_ = sweep.steps_of(WIRE, ROLES, "")
-    assert [kind for kind in FAULTS if sweep.blow_at(standing, kind)] == ["reset_open"]
+    assert [kind for kind in FAULTS if sweep.fault_at(standing, kind)] == ["reset_open"]
     aim = {"host": "submit", "peer": "worker", "command": "REQUEST_CLAIM", "nth": 1}
-    cut = Blow(kind="cut", amount=4500, replies=True, reverse=True, **aim)
-    assert sweep.blow_at(claim, "cut") == cut
-    assert sweep.blow_at(claim, "kill_callee").victim == "worker"
+    cut = ScheduledFault(kind="cut", amount=4500, replies=True, reverse=True, **aim)
+    assert sweep.fault_at(claim, "cut") == cut
+    assert sweep.fault_at(claim, "kill_callee").victim == "worker"

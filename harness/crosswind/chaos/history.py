@@ -3,10 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
-from crosswind.chaos.plan import Blow
+from crosswind.chaos.schedule import ScheduledFault
+from crosswind.faults.fault import Effect
+from crosswind.model.failures import FailureKind
 from crosswind.model.history import Event
+
+#: The stored name of the event that ends a fault of a plan, and of its key for that fault.
+FAULT_OVER = "blow"
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,13 @@ class Breach:
     text: str
     #: Seconds since the epoch.
     time: float
+    #: The fields of a `Failure`, by which a known issue can name it.
+    _: KW_ONLY
+    kind: FailureKind = "breach"
+    host: str = ""
+    daemon: str = ""
+    wanted: str = ""
+    seen: str = ""
 
     def __str__(self) -> str:
         return f"{self.signature}: {self.text}"
@@ -25,7 +37,7 @@ class Breach:
 class Hit:
     """A fault that took effect, and when it was in force."""
 
-    blow: Blow
+    fault: ScheduledFault
     began: float
     ended: float
     hits: int
@@ -33,30 +45,32 @@ class Hit:
     def during(self, start: float, end: float) -> bool:
         return self.began <= end and self.ended >= start
 
-    def ends(self, host: str, *daemons: str) -> bool:
-        """Whether it cut the host's power or killed one of these daemons there."""
-        blow = self.blow
-        killed = blow.kind.startswith("kill") and blow.daemon in daemons
-        return blow.victim == host and (killed or blow.kind == "power_off")
-
-    def freezes(self, host: str, *daemons: str) -> bool:
-        return self.blow.kind == "freeze" and self.blow.host == host and self.blow.daemon in daemons
+    def does(self, effect: Effect, host: str, *daemons: str) -> bool:
+        """Whether it had this effect on the whole host, or on one of these daemons there."""
+        fault = self.fault
+        # A master takes its daemons with it when it ends, but not when it stands still.
+        reached = ("", *daemons, *["master"] * (effect == "ends"))
+        return fault.spec.effect == effect and fault.victim == host and fault.daemon in reached
 
 
 @dataclass(frozen=True)
-class Run:
+class Execution:
+    """One start of a job, as the job itself recorded it."""
+
     host: str
     started: float
     last_beat: float
     finished: bool
 
 
-class Story:
-    def __init__(self, history: Iterable[Event]) -> None:
+class History:
+    """What an invariant judges."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
         self._kinds: dict[str, list[Event]] = defaultdict(list)
         self._jobs: dict[tuple[str, str], list[Event]] = defaultdict(list)
         self.end = 0.0
-        for event in sorted(history, key=lambda event: event.time):
+        for event in sorted(events, key=lambda event: event.time):
             self._kinds[event.kind].append(event)
             self.end = event.time
             if "job" in event.detail:
@@ -68,20 +82,22 @@ class Story:
         #: The submit host of every job that is known to have been queued.
         self.jobs = {job: e.host for e in self.of("submission") for job in e.detail["jobs"]}
         self.hits = [
-            Hit(Blow(**each.detail["blow"]), each.detail["began"], each.time, each.detail["hits"])
-            for each in self.of("blow")
-            if each.detail["hits"]
+            Hit(ScheduledFault(**e.detail[FAULT_OVER]), e.detail["began"], e.time, e.detail["hits"])
+            for e in self.of(FAULT_OVER)
+            if e.detail["hits"]
         ]
 
     def of(self, kind: str, job: str | None = None) -> list[Event]:
+        """The events of one kind, oldest first."""
         return self._kinds[kind] if job is None else self._jobs[job, kind]
 
     def events(self, job: str, *names: str) -> list[Event]:
+        """Those of a job's event log that have one of these names, such as "Executing"."""
         return [each for each in self.of("job", job) if each.detail["event"] in names]
 
-    def runs(self, job: str) -> list[Run]:
+    def runs(self, job: str) -> list[Execution]:
         return [
-            Run(each.host, each.time, each.detail["last_beat"], each.detail["finished"])
+            Execution(each.host, each.time, each.detail["last_beat"], each.detail["finished"])
             for each in self.of("run", job)
         ]
 

@@ -7,16 +7,19 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from operator import attrgetter
 
-from crosswind.chaos.blows import Strike
+from crosswind.chaos.history import FAULT_OVER
+from crosswind.chaos.injection import Injection, pause
 from crosswind.chaos.job_invariants import LEASE_EXPIRED
-from crosswind.chaos.plan import Batch, Blow, Plan
+from crosswind.chaos.plan import Plan, Step
 from crosswind.chaos.pool_invariants import unrest
+from crosswind.chaos.schedule import ScheduledFault, ScheduledWorkload
+from crosswind.chaos.submitter import Submitter
 from crosswind.chaos.survey import slots_of, survey
-from crosswind.chaos.workload import Workload
+from crosswind.chaos.workload import Cluster
 from crosswind.condor.node import Node
 from crosswind.condor.redaction import redact
-from crosswind.faults.faults import Faults
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import HarnessError, ToolFailed
 from crosswind.model.history import Event
@@ -38,27 +41,30 @@ class Watch:
     stop: threading.Event
 
 
-class Performance:
+class PlanExecutor:
     """All that it learns goes into the lab's notes, and so into the history."""
 
     def __init__(self, lab: Lab, plan: Plan, watch: Watch) -> None:
         self._lab = lab
         self._plan = plan
         self._watch = watch
-        self._faults = Faults(lab)
         self._background = ThreadPoolExecutor(max_workers=16)
-        self._workload = Workload(lab, plan.lease, self._background)
+        self._submitter = Submitter(lab, plan.lease, self._background)
         # Sorting is stable, so a fault is in place before the jobs of the same moment.
-        steps: list[Batch | Blow] = [*plan.faults, *plan.jobs]
-        self._agenda = deque(sorted(steps, key=lambda step: step.at))
-        self._submitting: list[Iterator[None]] = []
-        self._strikes: dict[Strike, Generator[None, None, None]] = {}
+        steps: list[Step] = [*plan.faults, *plan.jobs, *plan.workloads]
+        for entry in plan.workloads:
+            clusters = entry.build(lab.__getitem__).clusters()
+            steps += [each.model_copy(update={"at": entry.at + each.at}) for each in clusters]
+        self._agenda: deque[Step] = deque(sorted(steps, key=attrgetter("at")))
+        self._work: list[Iterator[None]] = []
+        self._injections: dict[Injection, Generator[None, None, None]] = {}
         self._start = self._disturbed = time.monotonic()
 
     def run(self) -> None:
         """However it ends, the notes hold what is known."""
         plan = self._plan
-        self._lab.note("begin", "", plan.name, lease=plan.lease, bound=plan.bound)
+        terms = {"lease": plan.lease, "bound": plan.bound, "invariants": plan.invariants}
+        self._lab.note("begin", "", plan.name, **terms)
         try:
             chores = [self._sample_slots(), self._show_progress()]
             for _ in self._await_rest():
@@ -68,7 +74,7 @@ class Performance:
                 if self._watch.stop.wait(_TICK):
                     raise KeyboardInterrupt
         finally:
-            for steps in self._strikes.values():
+            for steps in self._injections.values():
                 steps.close()
             self._background.shutdown(wait=False, cancel_futures=True)
             self._note_findings()
@@ -76,26 +82,38 @@ class Performance:
     def _advance(self) -> None:
         while self._agenda and self._agenda[0].at <= time.monotonic() - self._start:
             step = self._agenda.popleft()
-            if isinstance(step, Batch):
-                self._submitting.append(self._workload.submit(step))
+            if isinstance(step, Cluster):
+                self._work.append(self._submitter.submit(step))
+            elif isinstance(step, ScheduledWorkload):
+                self._work.append(self._run_workload(step))
             else:
-                strike = Strike(step, self._faults, self._workload.running, self._background)
-                self._strikes[strike] = strike.steps()
-        for strike, steps in list(self._strikes.items()):
+                injection = Injection(step, self._lab, self._submitter.running)
+                self._injections[injection] = injection.steps()
+        for injection, steps in list(self._injections.items()):
             if not _goes_on(steps):
-                del self._strikes[strike]
+                del self._injections[injection]
                 self._disturbed = time.monotonic()
-        self._submitting = [each for each in self._submitting if _goes_on(each)]
+        self._work = [each for each in self._work if _goes_on(each)]
         if self._is_busy():
             self._disturbed = time.monotonic()
-        pending = [*self._agenda, *(strike.blow for strike in self._strikes)]
-        held = any(isinstance(step, Blow) and step.when_running for step in pending)
+        pending = [*self._agenda, *(injection.fault for injection in self._injections)]
+        held = any(isinstance(step, ScheduledFault) and step.when_running for step in pending)
         if not held or time.monotonic() > self._disturbed + _LONGEST_HOLD:
-            self._workload.let_finish()
+            self._submitter.let_finish()
+
+    def _run_workload(self, entry: ScheduledWorkload) -> Iterator[None]:
+        running = self._background.submit(entry.build(self._lab.__getitem__).run, self._lab)
+        ends = [fault.at + fault.seconds for fault in self._plan.faults]
+        last = max([entry.at, *ends, *(cluster.at for cluster in self._plan.jobs)])
+        while not running.done():
+            if time.monotonic() - self._start > last + self._plan.bound:
+                raise HarnessError(f"the workload {entry.kind} outlasted the plan's `bound`")
+            yield
+        running.result()
 
     def _is_busy(self) -> bool:
-        in_force = any(not strike.waiting for strike in self._strikes)
-        return bool(self._agenda or self._submitting or in_force)
+        in_force = any(not injection.waiting for injection in self._injections)
+        return bool(self._agenda or self._work or in_force)
 
     def _await_rest(self) -> Iterator[None]:
         """Yields until the pool is at rest after the last fault, or has had its time."""
@@ -105,22 +123,22 @@ class Performance:
             if self._is_busy():
                 continue
             # A long queue on a slow machine is no defect, as long as it moves.
-            if backlog != (backlog := len(self._workload.unended())):
+            if backlog != (backlog := len(self._submitter.unended())):
                 self._disturbed = time.monotonic()
             waited = time.monotonic() - self._disturbed
             late = waited > self._plan.bound
-            self._workload.settle_unknown(drained=False)
+            self._submitter.settle_unknown(drained=False)
             # Files are cheap to look at, and a survey is several processes.
             if late or (time.monotonic() > next_survey and self._seems_done(waited)):
                 hosts = survey(self._lab)
                 if late or not any(unrest(hosts)):
                     break
                 next_survey = time.monotonic() + min(1.5 + waited / 10, 10)
-        self._workload.settle_unknown(drained=True)
+        self._submitter.settle_unknown(drained=True)
         self._lab.note("rest", "", "the last survey", hosts=hosts, waited=round(waited, 1))
 
     def _seems_done(self, waited: float) -> bool:
-        if self._workload.unended():
+        if self._submitter.unended():
             # A job that is lost leaves no event, so a quiet pool is asked now and then.
             return waited > 45 and int(waited) % 15 == 0
         return waited > 20 or not any(map(self._has_claim, self._lab.all("execute")))
@@ -135,7 +153,7 @@ class Performance:
         """One host at a time, and in the background, since a startd may be frozen."""
         while True:
             for node in self._lab.all("execute"):
-                yield from _pause(_SAMPLE_INTERVAL)
+                yield from pause(_SAMPLE_INTERVAL)
                 asked = self._background.submit(slots_of, node)
                 while not asked.done():
                     yield
@@ -145,10 +163,10 @@ class Performance:
 
     def _show_progress(self) -> Iterator[None]:
         while True:
-            yield from _pause(_PROGRESS_INTERVAL)
-            over = [note for note in self._lab.notes if note.kind == "blow"]
+            yield from pause(_PROGRESS_INTERVAL)
+            over = [note for note in self._lab.notes if note.kind == FAULT_OVER]
             hit = sum(note.detail["hits"] > 0 for note in over)
-            accepted, unended = self._workload.accepted, len(self._workload.unended())
+            accepted, unended = self._submitter.accepted, len(self._submitter.unended())
             self._watch.progress(
                 f"{self._plan.name}, {time.monotonic() - self._start:.0f} s: "
                 f"{len(over)} of {len(self._plan.faults)} faults over, {hit} hit; "
@@ -157,12 +175,14 @@ class Performance:
             )
 
     def _note_findings(self) -> None:
-        self._workload.note_outputs()
+        self._submitter.note_outputs()
         for node in self._lab.nodes:
-            for problem in node.problems():
-                # The history has every transition, so that those can be judged offline.
-                if "illegal transition" not in problem:
-                    self._lab.note("exit", node.name, problem.removeprefix(f"{node}: "))
+            # The history has every transition, so that those can be judged offline.
+            for each in (each for each in node.failures() if each.kind != "transition"):
+                fields = {"failure": each.kind, "daemon": each.daemon, "seen": each.seen}
+                # Each log's word of one death has a signature of its own.
+                for text in each.text.removeprefix(f"{node}: ").split(f"; {node}: "):
+                    self._lab.note("exit", node.name, text, **fields)
             for daemon in ("schedd", "shadow", "startd", "starter"):
                 for line in node.log(daemon, _REMARKS):
                     text, detail = redact(line.text), {"daemon": daemon, "pid": line.pid}
@@ -171,9 +191,3 @@ class Performance:
 
 def _goes_on(steps: Iterator[None]) -> bool:
     return next(steps, False) is None
-
-
-def _pause(seconds: float) -> Iterator[None]:
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        yield

@@ -1,0 +1,198 @@
+"""Faults of one daemon, such as "startd" or "shadow". Each hits once."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import KW_ONLY
+from typing import Annotated
+
+from crosswind.condor.node import Node
+from crosswind.faults.fault import SETTLE, Cue, Fault, Host, Moment, OneShot
+from crosswind.faults.kinds import TESTS_ONLY
+from crosswind.faults.streams import Stall
+from crosswind.model.errors import FaultMissed, HarnessError
+from crosswind.runtimes.host import Process, Signal
+from crosswind.waiting.matchers import satisfies
+from crosswind.waiting.waits import eventually, ticks
+
+#: Picks one of several processes. A plan takes the newest.
+Pid = Annotated[int, TESTS_ONLY]
+
+
+def _signal(node: Node, pid: int, signal: Signal) -> bool:
+    with contextlib.suppress(ProcessLookupError):
+        node.host.signal(pid, signal)
+        return True
+    return False
+
+
+def _newest(node: Node, daemon: str) -> int:
+    """The pid of the last of several shadows or starters, or 0. It may end before it is reached."""
+    return next((each.pid for each in reversed(node.processes(daemon)) if not each.stopped), 0)
+
+
+class DaemonFault(OneShot):
+    node: Host
+    daemon: str
+    _: KW_ONLY
+    pid: Pid = 0
+
+    def aim(self, cue: Cue) -> Moment:
+        self.pid = _newest(self.node, self.daemon)
+        return "now" if self.pid else "never"
+
+    def apply(self) -> None:
+        self.pid = self.pid or self.node.process(self.daemon).pid
+        self.node.expect_exit(self.pid)
+
+    def _process(self) -> Process | None:
+        return next((each for each in self.node.host.processes() if each.pid == self.pid), None)
+
+    def __repr__(self) -> str:
+        return f"{self.kind} of the {self.daemon} on {self.node}"
+
+
+class Kill(DaemonFault):
+    """Ends a daemon with a signal. Only a killed master needs healing."""
+
+    kind = "kill"
+    effect = "ends"
+    _: KW_ONLY
+    signal: Signal = "KILL"
+
+    def apply(self) -> None:
+        super().apply()
+        if self.signal == "SEGV":
+            self.node.expect_exit(self.daemon)
+        self.node.started &= self.daemon != "master"
+        self._sent = _signal(self.node, self.pid, self.signal)
+
+    def in_force(self) -> bool:
+        return self._sent and self._process() is None
+
+    def undo(self) -> None:
+        if self.daemon == "master":
+            for orphan in self.node.host.processes():
+                if orphan.name.startswith("condor_"):
+                    _signal(self.node, orphan.pid, "KILL")
+            self.lab.start(self.node, wait=False)
+
+
+class Freeze(DaemonFault):
+    """The daemon stops running, while its sockets stay open. Its master may kill it."""
+
+    kind = "freeze"
+    effect = "freezes"
+
+    def apply(self) -> None:
+        super().apply()
+        _signal(self.node, self.pid, "STOP")
+
+    def in_force(self) -> bool:
+        return (process := self._process()) is not None and process.stopped
+
+    def undo(self) -> None:
+        if _signal(self.node, self.pid, "CONT") and all(self.in_force() for _ in ticks(SETTLE)):
+            raise HarnessError(f"the {self.daemon} on {self.node} stayed frozen")
+
+
+class Restart(DaemonFault):
+    """Has a daemon exit in good order, and waits for the process that replaces it."""
+
+    kind = "restart"
+    effect = "ends"
+    _: KW_ONLY
+    fast: bool = True
+
+    _awaited = True
+
+    def aim(self, cue: Cue) -> Moment:
+        # Another of the plan's faults may hold the new process up, so the invariants judge that.
+        self._awaited = False
+        return super().aim(cue)
+
+    def confirm(self) -> None:
+        """All is done here, so that the history shows the fault before the daemon's last acts."""
+        node, old = self.node, self.pid
+        self._seen = self.daemon == "master" or _signal(node, old, "QUIT" if self.fast else "TERM")
+        if self.daemon == "master":
+            node.stop(fast=self.fast)
+            self.lab.start(node, wait=False)
+        if self._awaited:
+            new = satisfies(f"a process in place of {old}", lambda pids: pids and old not in pids)
+            what = f"{self.daemon} pids on {node}"
+            eventually(lambda: [each.pid for each in node.processes(self.daemon)], new, what=what)
+
+
+class KillCaller(Stall):
+    """Holds a request back, and kills the daemon that sent it. A test calls `wait_for_hits`."""
+
+    kind = "kill_caller"
+    words = "kill of the calling {daemon} at"
+    effect = "ends"
+    _: KW_ONLY
+    daemon: str
+
+    def apply(self) -> None:
+        super().apply()
+        self._holding = True
+        self._kill: Fault | None = None
+
+    def advance(self) -> bool:
+        if self._holding and super().prove():
+            # The stall holds the step back, so the daemon dies exactly there.
+            node = self.target if self.victim == "peer" else self.source
+            if pid := _newest(node, self.daemon):
+                self._kill = Kill(node, self.daemon, pid=pid).begin(self.lab)
+                with contextlib.suppress(FaultMissed):
+                    self._kill.confirm()
+            self._release()
+        return self._holding
+
+    def prove(self) -> int:
+        return self._kill.hits() if self._kill else 0
+
+    def undo(self) -> None:
+        self._release()
+        if self._kill:
+            self._kill.heal()
+
+    def _release(self) -> None:
+        if self._holding:
+            self._holding = False
+            super().undo()
+
+
+class KillCallee(KillCaller):
+    """Holds a request back, and kills the daemon that it is for. A test calls `wait_for_hits`."""
+
+    kind = "kill_callee"
+    words = "kill of the called {daemon} at"
+    victim = "peer"
+
+
+class Vacate(Fault):
+    """Has an execute host evict its jobs, with `condor_vacate`."""
+
+    kind = "vacate"
+    words = "vacate of {node}"
+    effect = "vacates"
+    role = "execute"
+    node: Host
+
+    def apply(self) -> None:
+        if not (address := self.node.address_file("startd")):
+            raise FaultMissed(f"{self}: it has no startd")
+        self._before = self.node.transitions()
+        # In the background, since the startd may be frozen.
+        background = ThreadPoolExecutor(1)
+        self._asked = background.submit(self.node.tool, "condor_vacate", "-addr", address[0])
+        background.shutdown(wait=False)
+
+    def advance(self) -> bool:
+        return not self._asked.done()
+
+    def prove(self) -> int:
+        """It had a claim to end. A request that times out may still be acted on, so it counts."""
+        standing = {each.slot: each for each in self._before}.values()
+        since = self.node.transitions()[len(self._before) :]
+        return any(each.new.startswith("Claimed") for each in [*standing, *since])
