@@ -1,14 +1,17 @@
 """A submitted job: its ad, its events, and the proof that it leaves of each run."""
 
+import functools
 import hashlib
+import posixpath
 import re
 from dataclasses import dataclass
 
-from crosswind.condor.ads import Ad, parse_ads
+from crosswind.condor.ads import COMPLETED, Ad, parse_ads
 from crosswind.condor.events import ROUTINE, EventKind, JobEvent
+from crosswind.condor.instance import Instance
 from crosswind.condor.submission import Submission
 from crosswind.model.errors import Violation
-from crosswind.waiting.matchers import at_least, count, satisfies
+from crosswind.waiting.matchers import Matcher, at_least, count, has, satisfies
 from crosswind.waiting.waits import PATIENCE, eventually
 
 _ENDINGS = (EventKind.Terminated, EventKind.Aborted, EventKind.Held)
@@ -27,12 +30,12 @@ class JobRun:
 
 @dataclass(frozen=True)
 class JobReport:
-    """What a finished job said of itself."""
+    """What a finished job said of itself. For a test's own program, what its events say."""
 
     #: How often its program started, on any host.
     starts: int
     host: str
-    #: The machine type, and the account that it ran under.
+    #: The machine type, and the account that it ran under, which only the usual job tells.
     machine: str
     user: str
     exit_code: int
@@ -82,13 +85,40 @@ class Job:
 
     def stdout(self) -> str:
         """As the submit host has it now."""
-        return (self.submission.read(f"stdout.{self._proc}") or b"").decode(errors="replace")
+        usual = self.submission.has_usual_output
+        path = f"stdout.{self._proc}" if usual else _stdout_path(eventually(self.ad))
+        return (self.submission.read(path) or b"").decode(errors="replace")
+
+    def read(self, name: str) -> bytes | None:
+        """A file that came back to the submit file's folder. None if it is not there."""
+        return self.submission.read(name)
+
+    def _await_events(self, wanted: Matcher, within: float) -> None:
+        """A hold that the test's own submission explains ends the wait as an error."""
+        __tracebackhide__ = True
+        rule_out_slip = functools.cache(self.submission.rule_out_slip)
+
+        def events() -> list[EventKind]:
+            if _ending(seen := self.events()) == EventKind.Held:
+                rule_out_slip()
+            return seen
+
+        eventually(events, wanted, within=within, what=f"events of {self}")
+
+    def _host_of(self, executing: JobEvent) -> Instance:
+        """A job of the local or scheduler universe runs on its submit host."""
+        words = re.split(r"[^\w.-]+", executing.text)
+        named = (each for each in self.submission.places if {each.fqdn, each.address} & {*words})
+        return next(named, self.submission.submitter)
 
     def wait_until_running(self, *, starts: int = 1, within: float = PATIENCE) -> JobRun:
         """Until its program has started so many times, and the submit side knows it."""
         __tracebackhide__ = True
         known = satisfies(f"Executing {starts} time(s)", lambda events: _starts(events) >= starts)
-        eventually(self.events, known, within=within)
+        self._await_events(known, within)
+        if not self.submission.runs_usual_job:
+            last = self.event_log(EventKind.Executing)[-1]
+            return JobRun(self._host_of(last).name, last.time, last.time, finished=False)
         return eventually(self.runs, count(at_least(starts)), within=within)[-1]
 
     def let_finish(self) -> None:
@@ -100,19 +130,36 @@ class Job:
         """Until it has terminated. A hold or a removal fails the test."""
         __tracebackhide__ = True
         ended = satisfies("an ending", lambda events: _ending(events) is not None)
-        eventually(self.events, ended, within=within)
+        self._await_events(ended, within)
         ending = self.event_log(*_ENDINGS)[-1]
         if ending.kind != EventKind.Terminated:
             raise Violation(f"{self} did not complete: {ending.text}; events {self.events()}")
         return ending
 
     def finish(self, *, within: float = PATIENCE) -> JobReport:
-        """Lets the job end, and checks that its input arrived and its output came back whole."""
+        """Lets the job end, and fetches its output if it was spooled.
+
+        Of the usual job, it checks that its input arrived and its output came back whole.
+        """
         __tracebackhide__ = True
         self.let_finish()
         ending = self.wait_until_ended(within=within)
         if not (status := re.search(r"return value (\d+)", ending.text)):
             raise Violation(f"{self} did not exit by itself: {ending.text[:200]}")
+        if self.submission.spool:
+            eventually(self.ad, has(JobStatus=COMPLETED), within=within)
+            submitter, user = self.submission.submitter, self.submission.user
+            submitter.tool("condor_transfer_data", self.id, user=user)
+        if self.submission.runs_usual_job or self.runs():
+            return self._checked_report(int(status[1]))
+        if not (starts := self.event_log(EventKind.Executing)):
+            raise Violation(f"{self} terminated, but never started: {self.events()}")
+        host = self._host_of(starts[-1])
+        machine = host.platform.machine
+        return JobReport(len(starts), host.name, machine, "", int(status[1]), self.stdout())
+
+    def _checked_report(self, exit_code: int) -> JobReport:
+        __tracebackhide__ = True
         stdout = self.stdout()
         said = dict(re.findall(r"^(\w+)=(.*?)\r?\n", stdout, re.MULTILINE))
         if said.get("finished") != self.key:
@@ -127,7 +174,16 @@ class Job:
         if not ends:
             raise Violation(f"{self} terminated, but no run reached its end on its hosts: {runs}")
         machine, user = said.get("machine", ""), said.get("user", "")
-        return JobReport(len(runs), ends[-1].host, machine, user, int(status[1]), stdout)
+        return JobReport(len(runs), ends[-1].host, machine, user, exit_code, stdout)
+
+
+def _stdout_path(ad: Ad) -> str:
+    """Spooling renames the file and its folder, and keeps what was submitted under SUBMIT_."""
+    folder, remaps = (
+        ad.get(f"SUBMIT_{name}") or ad.get(name) or "" for name in ("Iwd", "TransferOutputRemaps")
+    )
+    renamed = dict(re.findall(r"([^;=]+)=([^;]+)", remaps))
+    return posixpath.join(folder, renamed.get(ad["Out"], ad["Out"]))
 
 
 def _starts(events: list[EventKind]) -> int:

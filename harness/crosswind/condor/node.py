@@ -1,7 +1,7 @@
 """A host of a lab, as a test sees it: the ads that it publishes and the jobs that it submits."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from crosswind.condor.instance import Instance
 from crosswind.condor.jobs import Job
 from crosswind.condor.logs import Logs
 from crosswind.condor.restarts import Restart, parse_restarts
-from crosswind.condor.submission import Submission
+from crosswind.condor.submission import Content, Submission
 from crosswind.model.placement import Placement
 from crosswind.runtimes.host import Dialled
 from crosswind.waiting.waits import PATIENCE
@@ -106,18 +106,48 @@ class Node(Instance):
         input_bytes: int = 1024,
         program: Program = JOB,
         user: str | None = None,
+        script: Content | None = None,
+        files: Mapping[str, Content] | None = None,
+        spool: bool = False,
         **commands: Any,
     ) -> list[Job]:
         """Submits a cluster as an ordinary user, and returns without waiting for it to run.
 
         A job runs until `finish`, or for `seconds`, on a host among `on`. A `chatty` one prints
         as it goes. `commands` go into the submit file, where None removes one of Crosswind's.
+        A `script` runs in place of the usual job, and `files` are further input files.
         """
-        executes = [node for node in self.peers if "execute" in node.placement.roles]
-        places = executes if on is None else [on] if isinstance(on, Node) else list(on)
-        submission = Submission(self, next(self._submissions), places, pinned=on is not None)
+        submission = self._new_submission(on, files, spool)
+        if script is not None:
+            commands = {"executable": submission.add_script(script), "arguments": None, **commands}
         settings = [-1 if seconds is None else seconds, exit_code, int(chatty)]
         ids = submission.submit(count, program, settings, input_bytes, commands, user)
+        return self._adopt(submission, ids)
+
+    def submit_file(
+        self,
+        description: Content,
+        *,
+        on: "Node | Iterable[Node] | None" = None,
+        files: Mapping[str, Content] | None = None,
+        spool: bool = False,
+        user: str | None = None,
+    ) -> list[Job]:
+        """Submits a whole submit file, with `files` beside it, and returns the jobs it queues."""
+        submission = self._new_submission(on, files, spool)
+        return self._adopt(submission, submission.submit_file(description, user))
+
+    def _new_submission(
+        self, on: "Node | Iterable[Node] | None", files: Mapping[str, Content] | None, spool: bool
+    ) -> Submission:
+        executes = [node for node in self.peers if "execute" in node.placement.roles]
+        places = executes if on is None else [on] if isinstance(on, Node) else list(on)
+        number = next(self._submissions)
+        submission = Submission(self, number, places, pinned=on is not None, spool=spool)
+        submission.add_files(files or {})
+        return submission
+
+    def _adopt(self, submission: Submission, ids: Sequence[str]) -> list[Job]:
         jobs = [Job(submission, each) for each in ids]
         self.jobs += jobs
         return jobs
