@@ -23,6 +23,7 @@ DAEMONS: dict[Role, tuple[str, ...]] = {
 }
 #: What `parse_log` reads.
 LOG_FORMAT = {"ALL_DEBUG": "D_SUB_SECOND D_PID", "DEBUG_TIME_FORMAT": '"%m/%d/%y %H:%M:%S"'}
+KEEP_LOG_FORMAT = f"ALL_DEBUG = $(ALL_DEBUG) {LOG_FORMAT['ALL_DEBUG']}\n"
 _SECURITY = {">=24": "security:recommended", "": "security:recommended_v9_0"}
 
 

@@ -24,6 +24,9 @@ from crosswind.runtimes.host import Completed, Process
 from crosswind.waiting.matchers import EMPTY, NOT_EMPTY
 from crosswind.waiting.waits import PATIENCE, eventually
 
+#: The status with which a POSIX host answers for a program that it cannot find.
+_NOT_FOUND = 127
+
 
 class Instance:
     def __init__(self, placement: Placement, dialect: Dialect, programs: Sequence[Path]) -> None:
@@ -58,6 +61,7 @@ class Instance:
         self.host.write(self.dialect.config_file, config.render(root, self.install).encode())
         if site_config:
             self.host.write(f"{self.host.home}/config.d/50-site", site_config.encode())
+        self.host.write(f"{self.host.home}/config.d/99-log-format", config.KEEP_LOG_FORMAT.encode())
         self._lab_knobs = lab_knobs
         self.configure()
 
@@ -113,10 +117,13 @@ class Instance:
         argv = [self.dialect.tool(name), *map(str, arguments)]
         variables = {**self.dialect.environment, **(env or {})}
         try:
-            return self.host.run(argv, deadline=deadline, user=user, env=variables, cwd=cwd)
+            done = self.host.run(argv, deadline=deadline, user=user, env=variables, cwd=cwd)
         except DeadlineExceeded:
             text = f"{name} on {self} did not finish in {deadline:g} s"
             raise ToolHung(text, host=self.name, what=name) from None
+        if done.status == _NOT_FOUND and not self.host.exists(argv[0]):
+            raise HarnessError(f"the test names a tool that {self} does not have: {argv[0]}")
+        return done
 
     def tool(self, name: str, *arguments: object, **options: Any) -> str:
         """The output of a tool that has to succeed. `options` are those of `try_tool`."""

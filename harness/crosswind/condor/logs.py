@@ -8,7 +8,11 @@ from crosswind.runtimes.host import Host
 
 #: The log of each daemon whose name does not give it.
 _FILES = {"startd": "StartLog", "schedd": "SchedLog", "shared_port": "SharedPortLog"}
-_LINE = re.compile(r"(\d\d)/(\d\d)/(\d\d) (\d\d):(\d\d):(\d\d)(\.\d+)? +(?:\(pid:(\d+)\) )?(.*)")
+#: A raised debug level adds a descriptor before the pid, and further labels after it.
+_LINE = re.compile(
+    r"(\d\d)/(\d\d)/(\d\d) (\d\d):(\d\d):(\d\d)(\.\d+)? +"
+    r"(?:\(fd:\d+\) )?(?:\(pid:(\d+)\) )?(?:\((?:D_|tid:|cid:|bt:)[^)]*\) )*(.*)"
+)
 
 
 @dataclass(frozen=True)

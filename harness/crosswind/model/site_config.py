@@ -73,7 +73,7 @@ class SiteConfig:
         return hashlib.sha256(content.encode()).hexdigest() if self.layers else ""
 
 
-def load_site_config(options: Sequence[str]) -> SiteConfig:
+def load_site_config(options: Sequence[str], knobs: Sequence[str] = ()) -> SiteConfig:
     """Each option names a file, or a folder such as `config.d`. Later ones win."""
     layers = []
     for option in options:
@@ -87,7 +87,18 @@ def load_site_config(options: Sequence[str]) -> SiteConfig:
             raise UsageError("--config: no file is named; write --config [ROLE=]FILE")
         path = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises on an unknown user
         layers += [_read_layer(each, role) for each in _files_of(path)]
-    return SiteConfig(tuple(layers))
+    return SiteConfig((*layers, *map(_knob_layer, knobs)))
+
+
+def _knob_layer(option: str) -> Layer:
+    if not (given := re.fullmatch(r"(?:([\w-]+):)?\s*([\w.]+)\s*=(.*)", option)):
+        raise UsageError("--set: write [ROLE:]KNOB=VALUE, on one line")
+    if (role := given[1] and given[1].lower()) and role not in ROLES:
+        raise UsageError(f"--set: unknown role {given[1]!r}; {files.suggest(role, ROLES)}")
+    line = f"{given[2]} = {given[3]}\n"
+    if own := _labs_own(line, "--set"):
+        return Layer(Path("--set"), role, "", (own,))
+    return Layer(Path("--set"), role, line, ())
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -36,6 +36,13 @@ def add_lab_options(add: Add) -> None:
         metavar="[ROLE=]FILE",
         help="your site's HTCondor configuration, for every host or for one role",
     )
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="[ROLE:]KNOB=VALUE",
+        help="one knob, as the last --config would set it",
+    )
     add("--site", metavar="FILE", help="your own machines and disk images")
     add(
         "--runtime",

@@ -65,9 +65,8 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     supply = Supply(sources, cache, progress, replacements)
     runtime = one_of("--runtime", options.runtime, LAB_NAMES)
     site = load_site(Path(options.site)) if options.site else NO_SITE
-    return Settings(
-        supply, Runtimes(runtime, cache, progress, site), load_site_config(options.config)
-    )
+    site_config = load_site_config(options.config, options.set)
+    return Settings(supply, Runtimes(runtime, cache, progress, site), site_config)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import pytest
 
 from crosswind.condor.submission import BadSubmission
-from crosswind.model.errors import ToolFailed, Violation
+from crosswind.model.errors import HarnessError, ToolFailed, Violation
 from crosswind.testing import PRESENT, Submitted, eventually, has
 
 from ..labs import built_lab
@@ -66,6 +66,11 @@ def test_authors_slip_is_no_failure_of_htcondor(lab, slip, message):
 def test_submit_file_that_queues_nothing_is_a_slip(lab, text):
     with pytest.raises(BadSubmission):
         lab.submit.submit_file(text)
+
+
+def test_tool_that_does_not_exist_is_a_slip(lab):
+    with pytest.raises(HarnessError, match="does not have: /usr/bin/condor_statsu"):
+        lab.submit.try_tool("condor_statsu")
 
 
 def test_valid_submission_that_is_refused_is_a_failure(lab):

@@ -66,6 +66,29 @@ def test_site_configuration_lies_between_crosswinds_and_the_tests(tmp_path):
     assert record(tmp_path / "out")["config_sha256"]
 
 
+DEBUG_TEST = """
+import pytest
+
+@pytest.mark.applies(platforms=["linux-x86_64"])
+def test_debug(lab, execute):
+    assert lab.submit.start_job().finish().starts == 1
+    for host, daemon in ((execute, "startd"), (lab.submit, "schedd")):
+        line = host.wait_for_log(daemon, "^DaemonCore: command socket at")
+        assert line.pid == host.process(daemon).pid
+        assert any(each.time % 1 for each in host.log(daemon))
+    assert "(D_ALWAYS" in execute.logs.text("StartLog")
+    assert "(D_ALWAYS" not in lab.submit.logs.text("SchedLog")
+"""
+
+
+def test_raised_debug_level_keeps_time_stamps_and_pids(tmp_path):
+    (tmp_path / "test_debug.py").write_text(DEBUG_TEST)
+    knobs = ["--set", "ALL_DEBUG=D_FULLDEBUG", "--set", "execute:STARTD_DEBUG=D_ALL"]
+    done = crosswind("run", "test_debug.py", "-n0", *knobs, "--out", "out", cwd=tmp_path)
+    assert done.returncode == 0
+    assert len(ran(tmp_path / "out")) == 1
+
+
 def test_configuration_that_htcondor_refuses_is_bad_input(tmp_path):
     (tmp_path / "site.conf").write_text("A = 1\nuse POLICY : No_Such_Policy\n")
     done = crosswind("run", "--config", "submit=site.conf", cwd=tmp_path)
