@@ -9,7 +9,7 @@ pytestmark = pytest.mark.activate
 
 @pytest.mark.requirement("SIT-01")
 def test_job_waits_while_the_execute_host_drops_inbound_9618(lab, faults, execute):
-    with faults.block(None, execute, ports=9618) as firewall:
+    with faults.block(None, execute, ports=execute.dialect.port) as firewall:
         job = lab.submit.start_job()
         firewall.wait_for_hits(2)
         assert execute.slots() == all_have(State="Unclaimed")

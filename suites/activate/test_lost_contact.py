@@ -75,7 +75,8 @@ def test_lease_runs_from_the_last_message_and_not_from_the_reset(lab, faults, ex
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=1)
 def test_starter_gives_up_on_data_that_is_never_acknowledged(lab, faults, execute):
     def time_outs():
-        return execute.log("starter", "errno ?= ?110|errno is 110|Connection timed out")
+        number = execute.dialect.errno["timed out"]
+        return execute.log("starter", f"errno ?= ?{number}|errno is {number}|Connection timed out")
 
     job = lab.submit.start_job(chatty=True, stream_output=True)
     job.wait_until_running()

@@ -34,7 +34,8 @@ class Cron:
         self._file = f"{self._host.scratch}/jobs/cron"
         self._host.write(f"{self._file}.runs", b"", 0o666)
         self.prints(*lines)
-        lab.execute.configure(STARTD_CRON_PROBE_ARGS=self._file, **knobs)
+        argument = lab.execute.dialect.in_config(self._file)
+        lab.execute.configure(STARTD_CRON_PROBE_ARGS=argument, **knobs)
         lab.start(lab.execute)
 
     def __repr__(self):

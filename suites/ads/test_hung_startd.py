@@ -65,10 +65,11 @@ awkward_hooks = pytest.mark.parametrize(
 
 
 def configure_as_the_site_did(node, hook):
-    for name, text in LAYERS.items():
-        node.host.write(note_path(node, name), text.encode())
+    files = {note_path(node, name): text for name, text in LAYERS.items()}
+    for path, text in files.items():
+        node.host.write(path, text.encode())
     node.configure(
-        LOCAL_CONFIG_FILE=", ".join(note_path(node, name) for name in LAYERS),
+        LOCAL_CONFIG_FILE=", ".join(map(node.dialect.in_config, files)),
         HEALTHY_HOOK=Program("cron-healthy"),
         AWKWARD_HOOK=Program(hook),
     )

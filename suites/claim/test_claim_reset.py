@@ -44,7 +44,8 @@ def test_job_outlasts_claim_requests_that_are_reset(lab, faults, execute):
         job = lab.submit.start_job(on=execute)
         fault.wait_for_hits(3)
         expect_waiting(job, execute)
-        assert lab.submit.log("schedd", rf"{execute.fqdn}.*errno ?= ?104")
+        reset = lab.submit.dialect.errno["reset"]
+        assert lab.submit.log("schedd", rf"{execute.fqdn}.*errno ?= ?{reset}")
         assert lab.submit.log("schedd", rf"REQUEST_CLAIM.*{execute.fqdn}")
 
     expect_one_run(job, execute)

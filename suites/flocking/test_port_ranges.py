@@ -60,7 +60,7 @@ def test_flocked_job_uses_only_the_port_range(lab, execute, home):
 def test_job_survives_a_firewall_that_rejects_its_file_transfer(lab, faults, execute, home):
     with faults.block(execute, lab.submit, ports=PORTS, how="unreachable"):
         job = lab.submit.start_job()
-        execute.wait_for_log("starter", "errno = 113")
+        execute.wait_for_log("starter", f"errno = {execute.dialect.errno['unreachable']}")
         assert lab.connections(lab.submit, execute, at="ACTIVATE_CLAIM")
 
         eventually(lambda: [each.old for each in execute.transitions()], includes("Claimed/Busy"))
@@ -77,7 +77,7 @@ def test_job_is_reconnected_once_the_execute_hosts_ports_open(lab, faults, execu
 
     with faults.block(lab.submit, execute, ports=PORTS, how="unreachable"):
         faults.kill(lab.submit, "schedd")
-        lab.submit.wait_for_log("shadow", "errno = 113")
+        lab.submit.wait_for_log("shadow", f"errno = {lab.submit.dialect.errno['unreachable']}")
         assert execute.slots() == any_has(Activity="Busy")
 
     assert job.finish().starts == 1

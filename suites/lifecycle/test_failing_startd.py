@@ -121,7 +121,7 @@ def test_master_rests_while_it_has_no_route_to_its_collector(lab, faults, execut
 
     lab.start(execute, wait=False)
 
-    execute.wait_for_log("master", "errno = 101")
+    execute.wait_for_log("master", f"errno = {execute.dialect.errno['no route']}")
     assert_master_rests(execute)
 
 

@@ -30,6 +30,12 @@ as_in_incident_e = pytest.mark.config(
 )
 
 
+@pytest.fixture(autouse=True)
+def _plain_daemon_may_end_badly(execute):
+    """The master stops it with Ctrl+Break, whose exit status looks like that of a crash."""
+    execute.expect_exit("plain")
+
+
 @pytest.mark.requirement("INC-E")
 @pytest.mark.incident(case="E")
 @as_in_incident_e
@@ -41,7 +47,6 @@ def test_service_rests_while_its_startd_has_no_interface_and_recovers(lab, fault
 
     with faults.link_down(execute):
         faults.kill(execute, "startd")
-        # A startd that cannot look up its own name waits for a minute before it gives up.
         restarts = eventually(lambda: execute.restarts("startd"), count(at_least(2)), within=180)
         assert [each.promised for each in restarts[:2]] == [2, 3]
         assert_master_rests(execute)
@@ -57,7 +62,8 @@ def test_service_rests_while_its_startd_has_no_interface_and_recovers(lab, fault
 @as_in_incident_e
 @quick_to_stop
 @pytest.mark.config("execute", STARTD=Program("plain-daemon"), STARTD_ARGS="exit 0")
-@pytest.mark.config("execute", DC_DAEMON_LIST="MASTER SHARED_PORT")
+# Older masters take this for the whole list. Newer ones add it to their own, less the minus.
+@pytest.mark.config("execute", DC_DAEMON_LIST="MASTER SHARED_PORT -STARTD")
 @pytest.mark.unstarted("submit", "execute")
 def test_service_whose_startd_keeps_exiting_with_status_0_rests_and_stops(lab, execute):
     execute.expect_exit("startd")

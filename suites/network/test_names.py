@@ -10,6 +10,8 @@ pytestmark = [pytest.mark.network, pytest.mark.unstarted]
 
 
 NO_DNS = {"NO_DNS": True, "DEFAULT_DOMAIN_NAME": "nodns.test"}
+# A host that is given its name, as a Windows machine is, would make none of its address.
+no_given_name = pytest.mark.config(NETWORK_HOSTNAME="")
 
 
 def configure_globally(node, **knobs):
@@ -20,6 +22,7 @@ def configure_globally(node, **knobs):
 
 
 @pytest.mark.requirement("NET-11")
+@no_given_name
 def test_pool_without_dns_names_its_hosts_by_address(lab, faults, execute):
     faults.dns_failing()
     assert execute.resolve(lab.manager.fqdn) is None
@@ -34,6 +37,7 @@ def test_pool_without_dns_names_its_hosts_by_address(lab, faults, execute):
 
 
 @pytest.mark.requirement("NET-11")
+@no_given_name
 @pytest.mark.config("execute", NO_DNS=True)
 def test_no_dns_without_a_domain_says_what_is_missing(execute):
     done = execute.try_tool("condor_config_val", "-debug", "FULL_HOSTNAME")
@@ -83,7 +87,11 @@ def test_process_waits_a_minute_for_its_own_name_unless_the_global_file_gives_it
 
 
 @pytest.mark.requirement("SIT-04")
-@pytest.mark.parametrize("role", ["execute", "submit", "manager"])
+@pytest.mark.parametrize(
+    "role",
+    # A Windows machine is given its name and its interface, so it looks up neither.
+    [pytest.param("execute", marks=pytest.mark.applies(platforms=LINUX)), "submit", "manager"],
+)
 def test_host_whose_own_name_leads_to_loopback_advertises_its_real_address(lab, faults, role):
     # As a line "127.0.1.1 NAME" in /etc/hosts does.
     faults.dns_wrong(lab[role], address="127.0.1.1", seen_by=lab[role])

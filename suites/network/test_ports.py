@@ -1,6 +1,6 @@
 import pytest
 
-from crosswind.testing import all_have, between, count, eventually, includes, matching
+from crosswind.testing import LINUX, all_have, between, count, eventually, includes, matching
 
 from .addresses import endpoint
 
@@ -11,13 +11,15 @@ own_ports = pytest.mark.config(USE_SHARED_PORT=False)
 
 @pytest.mark.requirement("NET-01")
 def test_one_open_port_on_each_host_is_enough_for_a_job(lab, faults, execute):
-    faults.block(None, lab.nodes, except_ports=9618, how="refuse")
-    assert lab.submit.dial(execute, 9619) == "refused"
+    port = execute.dialect.port
+    faults.block(None, execute, except_ports=port, how="refuse")
+    faults.block(None, [lab.manager, lab.submit], except_ports=9618, how="refuse")
+    assert lab.submit.dial(execute, 9619) == execute.dial(lab.submit, 9619) == "refused"
 
     assert lab.submit.start_job(on=execute).finish().starts == 1
 
-    assert execute.slots() == all_have(MyAddress=matching(r":9618\?.*sock="))
-    assert {each.port for each in lab.connections() if each.command is not None} == {9618}
+    assert execute.slots() == all_have(MyAddress=matching(rf":{port}\?.*sock="))
+    assert {each.port for each in lab.connections() if each.command is not None} == {9618, port}
 
 
 @pytest.mark.requirement("NET-20")
@@ -41,7 +43,9 @@ def test_connection_that_names_no_daemon_reaches_the_collector(lab, execute):
     assert {each.endpoint for each in lab.connections(lab.submit, lab.manager)} == {""}
 
 
+# On Windows the master adds its own pid to the default id, so no daemon can be given that id.
 @pytest.mark.requirement("NET-02")
+@pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config("execute", STARTD_ARGS="-sock front", SHARED_PORT_DEFAULT_ID="front")
 def test_another_daemon_can_be_made_the_default(lab, execute):
     slots = lab.submit.status("-direct", f"<{execute.address}:9618>")

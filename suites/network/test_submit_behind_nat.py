@@ -11,7 +11,7 @@ pytestmark = [
 
 
 def forward_a_port(faults, node):
-    nat = faults.nat(node, forward=9618)
+    nat = faults.nat(node, forward=node.dialect.port)
     node.configure(TCP_FORWARDING_HOST=nat.address, PRIVATE_NETWORK_NAME=node.name)
     node.configure(PRIVATE_NETWORK_INTERFACE=node.address)
 

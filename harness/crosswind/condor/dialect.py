@@ -1,10 +1,15 @@
 """What differs between running HTCondor on POSIX and on Windows."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from crosswind.builds.build import Build
 from crosswind.runtimes.host import Host
+
+#: What can befall a connection. A firewall answers for a host that is "unreachable", while with
+#: "no route" the packet never leaves.
+NetworkError = Literal["refused", "reset", "timed out", "unreachable", "no route"]
 
 
 class Dialect(ABC):
@@ -12,6 +17,10 @@ class Dialect(ABC):
 
     #: Of a program's file in `programs/`.
     suffix: str
+    #: The number that this host's daemons log after `errno`.
+    errno: Mapping[NetworkError, int]
+    #: Where its shared port daemon listens, unless a test says otherwise.
+    port = 9618
 
     def __init__(self, host: Host, build: Build) -> None:
         self.host = host

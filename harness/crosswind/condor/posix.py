@@ -1,5 +1,6 @@
 """HTCondor on Linux."""
 
+from types import MappingProxyType
 from typing import Any
 
 from crosswind.condor.dialect import Dialect
@@ -13,6 +14,9 @@ _IN_SBIN = {
 
 class PosixDialect(Dialect):
     suffix = ".sh"
+    errno = MappingProxyType(
+        {"refused": 111, "reset": 104, "timed out": 110, "unreachable": 113, "no route": 101}
+    )
 
     def prepare(self) -> None:
         host, home = self.host, self.host.home

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from crosswind.builds.build import Build
@@ -18,8 +19,29 @@ from crosswind.runtimes.windows.text import native
 _NO_DLL = 0xC0000135
 
 
+def network_knobs(name: str, port: int) -> dict[str, Any]:
+    """The machine has a name and a network of its own, which the pool must not use."""
+    return {
+        "NETWORK_HOSTNAME": f"{name}.{DOMAIN}",
+        "NETWORK_INTERFACE": str(LAB.network_address).replace(".0.0", ".*"),
+        "BIND_ALL_INTERFACES": False,
+        "ENABLE_IPV6": False,
+        "SHARED_PORT_PORT": port,
+    }
+
+
 class WindowsDialect(Dialect):
     suffix = ".bat"
+    #: Winsock's. It ignores a firewall's ICMP answer, so that connection times out.
+    errno = MappingProxyType(
+        {
+            "refused": 10061,
+            "reset": 10054,
+            "timed out": 10060,
+            "unreachable": 10060,
+            "no route": 10051,
+        }
+    )
     host: WindowsHost
 
     def __init__(self, host: WindowsHost, build: Build, probe: Path) -> None:
@@ -52,7 +74,9 @@ class WindowsDialect(Dialect):
         # Local System runs the hooks in here, so no other account may write to it.
         host.make_folders(f"{host.scratch}/programs")
         host.write(f"{host.scratch}/programs/probe.exe", self._probe.read_bytes())
-        self._beside_another = release.has_own_htcondor(host)
+        if beside_another := release.has_own_htcondor(host):
+            self.port = host.spare_port
+        self._alone = host.disposable and not beside_another
         self._release = release.install(host, self.build)
         self.service.set_environment(self.environment)
         self._check_version()
@@ -68,7 +92,7 @@ class WindowsDialect(Dialect):
             raise Unhealthy(f"on {self.host.name}, {done}, not version {self.build.version}")
 
     def knobs(self) -> dict[str, Any]:
-        knobs: dict[str, Any] = {
+        return {
             "RELEASE_DIR": self.host.plain_path(self._release.folder),
             "LOCAL_DIR": self._home,
             "PROCD_ADDRESS": r"\\.\pipe\crosswind_procd",
@@ -79,18 +103,14 @@ class WindowsDialect(Dialect):
             # first, and name an account that the pool has never heard of.
             "SEC_TOKEN_DIRECTORY": r"$(LOCAL_DIR)\tokens.d",
             "SEC_DEFAULT_AUTHENTICATION_METHODS": "IDTOKENS",
-            # The machine has a name and a network of its own, which the pool must not use.
-            "NETWORK_HOSTNAME": f"{self.host.name}.{DOMAIN}",
-            "NETWORK_INTERFACE": str(LAB.network_address).replace(".0.0", ".*"),
-            "BIND_ALL_INTERFACES": False,
-            "ENABLE_IPV6": False,
+            **network_knobs(self.host.name, self.port),
             # The master's rules would outlast the lab. Joining the fabric opens the firewall.
             "ADD_WINDOWS_FIREWALL_EXCEPTION": False,
             "FILETRANSFER_PLUGINS": r"$(LIBEXEC)\data_plugin.exe",
+            # Every HTCondor on a machine would run jobs as condor-slot1_1, and end all of that
+            # account's processes with each job. Without reuse, each starter makes its own account.
+            "REUSE_CONDOR_RUN_ACCOUNT": self._alone,
         }
-        if self._beside_another:
-            knobs["SHARED_PORT_PORT"] = self.host.spare_port
-        return knobs
 
     def in_config(self, path: str) -> str:
         return native(path.replace(self.host.scratch, self._scratch, 1))

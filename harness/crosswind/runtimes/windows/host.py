@@ -32,6 +32,8 @@ _DIALLED: dict[int, Dialled] = {
     10061: "refused",
     10065: "unreachable",
 }
+#: Windows answers a refusal by trying again for about 2 s, and only then reports it.
+_REDIALLING = 3
 _UPLOAD_BYTES = 8 << 20
 
 
@@ -241,7 +243,8 @@ class WindowsHost(Host):
         number = address if _is_address(address) else self.resolve(address)
         if number is None:
             raise HarnessError(f"{self.name}: cannot resolve {address}")
-        reply = self.agent.ask("dial", number, port, int(seconds * 1000), limit=seconds + _GRACE)
+        milliseconds = int((seconds + _REDIALLING) * 1000)
+        reply = self.agent.ask("dial", number, port, milliseconds, limit=seconds + _GRACE)
         if (code := int(reply[0])) not in _DIALLED:
             raise HarnessError(f"{self.name}: dialling {address}:{port}: Winsock error {code}")
         return _DIALLED[code]
