@@ -23,6 +23,7 @@ from crosswind.condor.redaction import redact
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import HarnessError, ToolFailed
 from crosswind.model.history import Event
+from crosswind.waiting.waits import stretched
 
 _TICK = 0.2
 _SAMPLE_INTERVAL = 15
@@ -106,7 +107,7 @@ class PlanExecutor:
         ends = [fault.at + fault.seconds for fault in self._plan.faults]
         last = max([entry.at, *ends, *(cluster.at for cluster in self._plan.jobs)])
         while not running.done():
-            if time.monotonic() - self._start > last + self._plan.bound:
+            if time.monotonic() - self._start > last + stretched(self._plan.bound):
                 raise HarnessError(f"the workload {entry.kind} outlasted the plan's `bound`")
             yield
         running.result()
@@ -126,7 +127,7 @@ class PlanExecutor:
             if backlog != (backlog := len(self._submitter.unended())):
                 self._disturbed = time.monotonic()
             waited = time.monotonic() - self._disturbed
-            late = waited > self._plan.bound
+            late = waited > stretched(self._plan.bound)
             self._submitter.settle_unknown(drained=False)
             # Files are cheap to look at, and a survey is several processes.
             if late or (time.monotonic() > next_survey and self._seems_done(waited)):

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from crosswind.condor.logs import LogLine, parse_log
+from crosswind.condor.sanitizers import Report
 from crosswind.condor.transitions import Transition
 from crosswind.model.failures import Failure
 
@@ -13,10 +14,11 @@ _EXIT = re.compile(r"The (\w+) \(pid (\d+)\) (died.*|exited with status (-?\d+).
 #: On Windows a crash is a negative status, which HTCondor calls a signal, an exception or neither.
 _CRASHED = r"(?:signal (?:4|6|7|8|11)\b|(?:signal|exception|status) -\d+)"
 _CHILD_CRASH = re.compile(
-    rf"(Starter|Shadow) pid (\d+) (?:for job \S+ )?(?:died|exited) (?:on|with) {_CRASHED}"
+    rf"(Starter|Shadow|Local starter) pid (\d+) (?:for job \S+ )?"
+    rf"(?:died|exited) (?:on|with) {_CRASHED}"
 )
-_STACK_DUMP = re.compile(r"Stack dump for process (\d+)")
-_EXCEPTION = re.compile(r"(?:\(pid:(\d+)\) )?Intercepting an unhandled exception")
+_STACK_DUMP = re.compile(r"Stack dump for process (\d+).*((?:\n.*\[0x[0-9a-f]+\]$)*)", re.MULTILINE)
+_EXCEPTION = re.compile(r"(?:\(pid:(\d+)\) .*)?Intercepting an unhandled exception()")
 #: SIGBUS and SIGSEGV, and the access violation and in-page error of Windows.
 _BAD_ACCESS = re.compile(r"signal (7|11)\b|-107374181[89]")
 _DAEMON_OF_LOG = {"start": "startd", "sched": "schedd", "sharedport": "shared_port"}
@@ -34,13 +36,20 @@ class _Sign:
     how: str
     text: str
     crash: bool = True
+    #: The frames that the process itself logged.
+    dump: str = ""
 
     def is_planned(self, planned: Planned) -> bool:
         """A process that was told to stop, or was frozen, still has no excuse for a bad access."""
         return self.daemon in planned or (self.pid in planned and not _BAD_ACCESS.search(self.how))
 
 
-def deaths(host: str, logs: Mapping[str, str], planned: Planned) -> list[Failure]:
+def deaths(
+    host: str,
+    logs: Mapping[str, str],
+    planned: Planned,
+    backtrace: Callable[[int], str] = lambda pid: "",
+) -> list[Failure]:
     """One failure for each process that ended unplanned. `logs` has each file's text."""
     master_log = parse_log("".join(text for name, text in logs.items() if "MasterLog" in name))
     signs = [*_exits(master_log), *(s for name, text in logs.items() for s in _crashes(name, text))]
@@ -50,14 +59,27 @@ def deaths(host: str, logs: Mapping[str, str], planned: Planned) -> list[Failure
             processes[sign.daemon, sign.pid].append(sign)
     return [
         Failure(
-            "crash" if any(sign.crash for sign in own) else "exit",
+            "crash" if (crash := any(sign.crash for sign in own)) else "exit",
             "; ".join(dict.fromkeys(f"{host}: {sign.text}" for sign in own)),
             host,
             daemon,
             seen="\n".join(sign.how for sign in own),
+            stack=(backtrace(pid) or max(sign.dump for sign in own)) if crash else "",
         )
-        for (daemon, _), own in processes.items()
+        for (daemon, pid), own in processes.items()
     ]
+
+
+def sanitizer_failures(
+    host: str, reports: Iterable[Report], symbolised: Callable[[str], str]
+) -> list[Failure]:
+    """One for each mistake in each program. No plan excuses them."""
+    failures = []
+    for (program, headline), report in {(r.program, r.headline): r for r in reports}.items():
+        text, daemon = f"{host}: in {program}, {headline}", program.removeprefix("condor_")
+        stack = symbolised(report.body)
+        failures.append(Failure("sanitizer", text, host, daemon, seen=stack, stack=stack))
+    return failures
 
 
 def illegal_transitions(host: str, transitions: Iterable[Transition]) -> list[Failure]:
@@ -86,7 +108,7 @@ def _crashes(log_name: str, text: str) -> Iterator[_Sign]:
     for pattern, how in ((_STACK_DUMP, "a stack dump"), (_EXCEPTION, "an unhandled exception")):
         for found in pattern.finditer(text):
             said = f"the {daemon} crashed: {log_name} has {how}"
-            yield _Sign(daemon, int(found[1] or 0), how, said)
+            yield _Sign(daemon, int(found[1] or 0), how, said, dump=found[2].strip())
     for found in _CHILD_CRASH.finditer(text):
-        child = found[1].lower()
+        child = found[1].lower().removeprefix("local ")
         yield _Sign(child, int(found[2]), found[0], f"a {child} crashed: {found[0]}")

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from crosswind.condor import config, health
+from crosswind.condor import config, health, sanitizers
 from crosswind.condor.config import Knobs, Program
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.logs import LogLine, Logs
+from crosswind.condor.stacks import Stacks
 from crosswind.condor.transitions import Transition, parse_transitions
 from crosswind.model.errors import (
     DeadlineExceeded,
@@ -22,7 +23,7 @@ from crosswind.model.failures import Failure
 from crosswind.model.placement import Placement
 from crosswind.runtimes.host import Completed, Process
 from crosswind.waiting.matchers import EMPTY, NOT_EMPTY
-from crosswind.waiting.waits import PATIENCE, eventually
+from crosswind.waiting.waits import PATIENCE, eventually, stretched
 
 #: The status with which a POSIX host answers for a program that it cannot find.
 _NOT_FOUND = 127
@@ -39,6 +40,7 @@ class Instance:
         self.host = dialect.host
         self.version = dialect.build.version
         self.logs = Logs(self.host)
+        self.stacks = Stacks(self.host, dialect.build, self.logs.folder)
         #: Whether the master ought to be running.
         self.started = False
         self._programs = programs
@@ -116,8 +118,9 @@ class Instance:
         """Runs one of HTCondor's tools, as the administrator unless `user` is given."""
         argv = [self.dialect.tool(name), *map(str, arguments)]
         variables = {**self.dialect.environment, **(env or {})}
+        limit = stretched(deadline)
         try:
-            done = self.host.run(argv, deadline=deadline, user=user, env=variables, cwd=cwd)
+            done = self.host.run(argv, deadline=limit, user=user, env=variables, cwd=cwd)
         except DeadlineExceeded:
             text = f"{name} on {self} did not finish in {deadline:g} s"
             raise ToolHung(text, host=self.name, what=name) from None
@@ -178,15 +181,25 @@ class Instance:
         self._planned.update(daemons)
 
     def failures(self) -> list[Failure]:
-        """Unplanned exits, crashes and illegal slot transitions so far."""
+        """Unplanned exits, crashes, sanitizers' reports and illegal slot transitions so far."""
         logs = {name: self.logs.text(name) for name in self.logs.names()}
-        found = health.deaths(self.name, logs, self._planned)
+        files = self.sanitizer_files().items()
+        reports = [each for name, text in files for each in sanitizers.parse_reports(name, text)]
+        found = health.sanitizer_failures(self.name, reports, self.stacks.symbolised)
+        explained = self._planned | {each.pid for each in reports if each.fatal}
+        found += health.deaths(self.name, logs, explained, self.stacks.of_process)
         found += health.illegal_transitions(self.name, self.transitions())
         if self.started and "master" not in self._planned and not self.processes("master"):
             said = self.last_words()
             text = f"{self}: the master is gone: {said}"
             found.append(Failure("exit", text, self.name, "master", seen=said))
         return list(dict.fromkeys(found))
+
+    def sanitizer_files(self) -> dict[str, str]:
+        """The text of each file that a sanitizer has written, by name."""
+        folder = self.host.scratch
+        names = filter(sanitizers.REPORT_FILE.match, self.host.list_folder(folder))
+        return {name: self.host.read(f"{folder}/{name}").decode(errors="replace") for name in names}
 
     def problems(self) -> list[str]:
         """The same as `failures`, in words."""

@@ -12,6 +12,7 @@ from crosswind.condor.instance import Instance
 from crosswind.condor.jobs import Job
 from crosswind.condor.logs import Logs
 from crosswind.condor.restarts import Restart, parse_restarts
+from crosswind.condor.stacks import Stacks
 from crosswind.condor.submission import Content, Submission
 from crosswind.model.placement import Placement
 from crosswind.runtimes.host import Dialled
@@ -40,6 +41,7 @@ class Node(Instance):
         self.placement, self.dialect = placement, dialect
         self.host, self.version = dialect.host, dialect.build.version
         self.logs = Logs(self.host)
+        self.stacks = Stacks(self.host, dialect.build, self.logs.folder)
 
     def restarts(self, program: str) -> list[Restart]:
         """Each time that the master set out to start again a program such as "startd"."""

@@ -3,6 +3,7 @@
 from types import MappingProxyType
 from typing import Any
 
+from crosswind.condor import sanitizers
 from crosswind.condor.dialect import Dialect
 
 _IN_SBIN = {
@@ -17,6 +18,10 @@ class PosixDialect(Dialect):
     errno = MappingProxyType(
         {"refused": 111, "reset": 104, "timed out": 110, "unreachable": 113, "no route": 101}
     )
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**super().environment, **sanitizers.environment(self.host.scratch)}
 
     def prepare(self) -> None:
         host, home = self.host, self.host.home

@@ -1,5 +1,6 @@
 """One lab's router, as the rest of the harness sees it."""
 
+import base64
 import itertools
 import json
 
@@ -42,6 +43,13 @@ class Fabric:
                 record[end] = self.host_names.get(record[end], record[end])
             self._connections[record["number"]] = Connection(**record)
         return [self._connections[number] for number in sorted(self._connections)]
+
+    def start_capture(self) -> None:
+        self._channel.call("start_capture")
+
+    def captured(self) -> bytes:
+        """A pcap file of all traffic since `start_capture`."""
+        return base64.b64decode(self._channel.call("captured"))
 
     def sever(self, connections: list[Connection]) -> int:
         """Resets open connections, and returns how many were confirmed dead by both ends."""

@@ -11,7 +11,7 @@ from crosswind.faults.kinds import Kind, Named
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import FaultMissed, TooLate
 from crosswind.model.results import FaultRecord
-from crosswind.waiting.waits import PATIENCE, ticks
+from crosswind.waiting.waits import PATIENCE, stretched, ticks
 
 #: Fields that a plan gives under its keys `host`, `peer` and `amount`.
 Host = Annotated[Named, Field(alias="host")]
@@ -121,7 +121,7 @@ class Fault(Kind):
     def wait_for_hits(self, number: int = 1, *, within: float = PATIENCE) -> None:
         """No hit at all is the test's error. Too few is HTCondor's failure to try again in time."""
         __tracebackhide__ = True
-        for _ in ticks(within):
+        for _ in ticks(stretched(within)):
             if not self.healed:
                 self.advance()
             if self.hits() >= number:

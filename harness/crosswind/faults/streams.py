@@ -15,7 +15,7 @@ from crosswind.fabric.toxics import Toxic
 from crosswind.faults.fault import Amount, Cue, Delay, Fault, Host, Moment, Peer
 from crosswind.faults.kinds import TESTS_ONLY
 from crosswind.model.errors import FaultMissed
-from crosswind.waiting.waits import PATIENCE, ticks
+from crosswind.waiting.waits import PATIENCE, stretched, ticks
 
 #: A plan's `command` is text, even where it is a number.
 Opening = Annotated[
@@ -218,7 +218,7 @@ class ResetOpen(StreamFault):
 
     def apply(self) -> None:
         numbers = {each.number for each in self.only}
-        for _ in ticks(self.within):
+        for _ in ticks(stretched(self.within)):
             chosen = [each for each in self.lab.connections(*self._ends(), self.at) if each.is_open]
             chosen = [each for each in chosen if not numbers or each.number in numbers]
             self._severed = self.lab.fabric.sever(chosen) if chosen else 0

@@ -6,10 +6,16 @@ HOST/config.txt   the effective configuration
 HOST/ads.json     a manager's collector, a submit host's queue, an execute host's own slots
 HOST/processes.txt
 HOST/jobs/N/      each submission's description, events and output
+HOST/core*        what a crash left, and beside it its backtrace, HOST/core*.backtrace.txt
+HOST/sanitizer.*  what a sanitizer reported
+router.pcap       with `--pcap`
+
+Text has its secrets taken out. Cores and the capture are as they were, and only for their owner.
 """
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from crosswind.condor.node import Node
@@ -23,20 +29,26 @@ from crosswind.model.history import HISTORY_FILE, save_history
 _DEADLINE = 8
 _MAX_JOB_FILES = 40
 
+Fetch = Callable[[], str | bytes]
+
 
 def collect_evidence(lab: Lab, folder: Path) -> None:
     """Keeps all that can be had. What cannot is named in `missing.txt`."""
     folder.mkdir(parents=True, exist_ok=True)
     missing: list[str] = []
 
-    def keep(path: Path, fetch: Callable[[], str]) -> None:
+    def keep(path: Path, fetch: Fetch) -> None:
         try:
-            text = fetch()
+            content = fetch()
         except (HarnessError, ToolFailed, OSError) as error:
             missing.append(f"{path.relative_to(folder)}: {error}\n")
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(redact(text), encoding="utf-8", newline="")
+            if isinstance(content, str):
+                path.write_text(redact(content), encoding="utf-8", newline="")
+            else:
+                path.touch(0o600)
+                path.write_bytes(content)
 
     def keep_host(node: Node) -> None:
         try:
@@ -48,6 +60,8 @@ def collect_evidence(lab: Lab, folder: Path) -> None:
                 keep(folder / node.name / name, fetch)
 
     in_parallel(keep_host, lab.nodes)
+    if lab.settings.pcap and lab.nodes:
+        keep(folder / "router.pcap", lab.fabric.captured)
     try:
         save_history(history(lab) if lab.nodes else lab.notes, folder / HISTORY_FILE)
     except (HarnessError, OSError) as error:
@@ -56,8 +70,8 @@ def collect_evidence(lab: Lab, folder: Path) -> None:
         (folder / "missing.txt").write_text(redact("".join(missing)), encoding="utf-8")
 
 
-def _files(node: Node) -> dict[str, Callable[[], str]]:
-    def reader(path: str) -> Callable[[], str]:
+def _files(node: Node) -> dict[str, Fetch]:
+    def reader(path: str) -> Fetch:
         return lambda: node.host.read(path).decode(errors="replace")
 
     files = {name: reader(f"{node.logs.folder}/{name}") for name in node.logs.names()}
@@ -65,6 +79,12 @@ def _files(node: Node) -> dict[str, Callable[[], str]]:
         names = node.host.list_folder(submission.folder)
         for name in [n for n in names if not n.startswith(("input", "output."))][:_MAX_JOB_FILES]:
             files[f"jobs/{submission.name}/{name}"] = reader(f"{submission.folder}/{name}")
+    for path in node.stacks.cores():
+        name = path.rpartition("/")[2]
+        files[name] = partial(node.host.read, path)
+        files[f"{name}.backtrace.txt"] = partial(node.stacks.of_core, path)
+    for name, text in node.sanitizer_files().items():
+        files[name] = partial(node.stacks.symbolised, text)
     return {
         **files,
         "processes.txt": lambda: "".join(

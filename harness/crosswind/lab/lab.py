@@ -26,6 +26,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.results import BuildRecord
 from crosswind.model.topology import BuildName, Topology
 from crosswind.runtimes.network import Network
+from crosswind.waiting.waits import slow_down
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,11 +82,14 @@ class Lab:
 
     def build(self) -> None:
         """Boots the hosts and configures HTCondor on them. No daemon runs yet."""
+        slow_down(self.settings.slowdown)
         self._network = self.settings.runtimes.open_network()
         self._undo.callback(self._network.close)
         # Hosts boot in threads, which must find their builds ready.
         self.builds()
         self.fabric = Fabric(self._network)
+        if self.settings.pcap:
+            self.fabric.start_capture()
         self._undo.callback(in_parallel, lambda close: close(), self._closers)
 
         def boot(placement: Placement) -> Node:

@@ -6,7 +6,7 @@ from crosswind.condor.config import LABEL
 from crosswind.condor.node import Node
 from crosswind.model.errors import SlowStart, ToolFailed, Unhealthy
 from crosswind.model.failures import Failure
-from crosswind.waiting.waits import PATIENCE, ticks
+from crosswind.waiting.waits import PATIENCE, stretched, ticks
 
 #: How long a failing start is watched before its logs are searched for a crash.
 _GRACE = 8
@@ -54,7 +54,7 @@ def _is_up(node: Node, daemon: str) -> bool:
 
 def _await(missing: Callable[[], list[tuple[Node, str]]], within: float) -> None:
     next_scan = _GRACE
-    for elapsed in ticks(within):
+    for elapsed in ticks(stretched(within)):
         if not (late := missing()):
             return
         node, what = late[0]

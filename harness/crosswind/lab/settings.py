@@ -12,6 +12,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import Target
 from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology, load_topology
+from crosswind.system import programs
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,15 @@ class Settings:
     supply: Supply
     runtimes: Runtimes
     site_config: SiteConfig = field(default_factory=SiteConfig)
+    #: How many times as long every deadline is.
+    slowdown: float = 1
+    pcap: bool = False
 
     def prepare(self, names: Sequence[str]) -> None:
         """Gets the runtime, and the builds with these names, ready for the first lab."""
         self.runtimes.prepare()
+        if self.pcap and self.runtimes.usual == "namespace":
+            programs.require("tcpdump")
         self.supply.prepare(names)
         for name, platform in self.supply.sources:
             if name in names:

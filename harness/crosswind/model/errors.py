@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
-from crosswind.model.failures import Failure, FailureKind, tell
+from crosswind.model.failures import Failure, FailureKind, tell_with_stacks
 
 
 class UsageError(Exception):
@@ -42,7 +42,7 @@ class Violation(AssertionError):
 
     @classmethod
     def of(cls, failures: Sequence[Failure]) -> Self:
-        violation = cls(tell(failures))
+        violation = cls(tell_with_stacks(failures))
         violation.failures = failures
         return violation
 

@@ -23,6 +23,7 @@ OF_HEALTH = ("exit", "crash", "sanitizer", "transition")
 
 _THEN = "; the test then failed: "
 _MAX_TOLD = 5
+_MAX_STACKS, _MAX_FRAME_WIDTH = 2, 160
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Failure:
     wanted: str = ""
     #: Where a wait saw several values, one on each line.
     seen: str = ""
+    #: Of a crash or a sanitizer's report: the frames, innermost first.
+    stack: str = ""
 
     @property
     def of_health(self) -> bool:
@@ -52,3 +55,12 @@ def tell(failures: Sequence[Failure]) -> str:
         health[_MAX_TOLD:] = [f"and {len(health) - _MAX_TOLD} more"]
     own = "\n".join(each.text for each in failures if not each.of_health)
     return _THEN.join(filter(None, ("; ".join(health), own)))
+
+
+def tell_with_stacks(failures: Sequence[Failure]) -> str:
+    """The stacks follow the whole message, so that they part nothing that a signature spans."""
+    lines = [tell(failures)]
+    for each in [failure for failure in failures if failure.stack][:_MAX_STACKS]:
+        lines += ["", f"The stack of the {each.daemon} on {each.host}:"]
+        lines += [frame[:_MAX_FRAME_WIDTH] for frame in each.stack.splitlines()]
+    return "\n".join(lines)

@@ -196,6 +196,8 @@ class Run(Record):
     options: list[str] = []
     builds: list[BuildRecord]
     timers: list[TimerRecord] = []
+    #: How many times as long as usual every deadline was.
+    slowdown: float = 1
     #: Why the run is incomplete, where no single result says it.
     problems: list[str] = []
     #: Known issues that no longer fail.

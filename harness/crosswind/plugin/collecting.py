@@ -105,4 +105,4 @@ class Collector:
             self.census.nodeids[test.id] = item.nodeid
             timed = item.get_closest_marker("timeout") or item.config.getoption("timeout", None)
             if not timed and item.config.pluginmanager.has_plugin("timeout"):
-                item.add_marker(pytest.mark.timeout(TIMEOUT))
+                item.add_marker(pytest.mark.timeout(TIMEOUT * self._options.settings.slowdown))

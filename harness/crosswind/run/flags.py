@@ -43,6 +43,13 @@ def add_lab_options(add: Add) -> None:
         metavar="[ROLE:]KNOB=VALUE",
         help="one knob, as the last --config would set it",
     )
+    add(
+        "--slowdown",
+        type=float,
+        metavar="N",
+        help="wait N times as long for everything, for a slow build; default 1",
+    )
+    add("--pcap", action="store_true", help="add the router's traffic to the evidence")
     add("--site", metavar="FILE", help="your own machines and disk images")
     add(
         "--runtime",

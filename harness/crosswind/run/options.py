@@ -36,6 +36,7 @@ from crosswind.system.cache import Cache
 #: Of chaos: a month.
 _MAX_MINUTES = 43_200
 _MAX_COUNT = 1000
+_MAX_SLOWDOWN = 100
 
 
 def progress(line: str) -> None:
@@ -66,7 +67,11 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     runtime = one_of("--runtime", options.runtime, LAB_NAMES)
     site = load_site(Path(options.site)) if options.site else NO_SITE
     site_config = load_site_config(options.config, options.set)
-    return Settings(supply, Runtimes(runtime, cache, progress, site), site_config)
+    slowdown = 1 if options.slowdown is None else options.slowdown
+    if not 1 <= slowdown <= _MAX_SLOWDOWN:
+        raise UsageError(f"--slowdown: {slowdown:g} is out of range; give 1 to {_MAX_SLOWDOWN}")
+    runtimes = Runtimes(runtime, cache, progress, site)
+    return Settings(supply, runtimes, site_config, slowdown, options.pcap)
 
 
 @dataclass(frozen=True)

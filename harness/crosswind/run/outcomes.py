@@ -12,7 +12,7 @@ from crosswind.model.errors import (
     Unhealthy,
     Violation,
 )
-from crosswind.model.failures import Failure, tell
+from crosswind.model.failures import Failure, tell, tell_with_stacks
 from crosswind.model.files import printable
 from crosswind.model.known_issues import KnownIssue, recognise
 from crosswind.model.requirements import Catalogue
@@ -52,7 +52,7 @@ def results_of(
         row = catalogue.get(result.requirement)
         return not row or row.kind != "observed" or any(isinstance(e, Unhealthy) for e in errors)
 
-    failed = results("failed", tell(failures), failures=failures) if failures else []
+    failed = results("failed", tell_with_stacks(failures), failures=failures) if failures else []
     failed = [each.model_copy(update={"failures": failures[:_MAX_FAILURES]}) for each in failed]
     if failed and failed[0].outcome == "failed":
         if overload and all(each.kind == "deadline" for each in failures):

@@ -110,6 +110,7 @@ class Recording:
             builds=sorted({(b.name, b.platform): b for b in builds}.values(), key=lambda b: b.name),
             options=[*options.arguments, *(chaos if seeded else ())],
             timers=timer_records(),
+            slowdown=settings.slowdown,
             problems=problems,
             fixed=no_longer,
             strict_known=options.strict_known,

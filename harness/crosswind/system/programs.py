@@ -27,6 +27,7 @@ PACKAGES = {
     "dnsmasq": "dnsmasq-base",
     "dpkg-deb": "dpkg",
     "xz": "xz-utils",
+    "addr2line": "binutils",
 }
 
 

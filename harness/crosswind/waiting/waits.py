@@ -12,6 +12,19 @@ T = TypeVar("T")
 #: For what a healthy pool does in a second or two. Only a failing test waits this long.
 PATIENCE = 60.0
 
+#: `--slowdown`. Tests call `eventually` without their lab, so it is kept for the whole process.
+_slowdown = 1.0
+
+
+def slow_down(factor: float) -> None:
+    global _slowdown
+    _slowdown = factor
+
+
+def stretched(deadline: float) -> float:
+    """How long to wait for what HTCondor is to do in this time. Messages give the plain figure."""
+    return deadline * _slowdown
+
 
 def ticks(seconds: float) -> Iterator[float]:
     """Yields the time elapsed, ever less often. The last tick starts after the deadline."""
@@ -35,7 +48,7 @@ def eventually(
     __tracebackhide__ = True
     matcher = as_matcher(expected)
     seen: list[tuple[float, str]] = []
-    for elapsed in ticks(within):
+    for elapsed in ticks(stretched(within)):
         try:
             value = probe()
         except ToolFailed as error:

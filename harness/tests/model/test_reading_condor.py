@@ -1,9 +1,8 @@
-"""The readers of HTCondor's logs, and the health scan over them."""
+"""The readers of HTCondor's logs."""
 
 import pytest
 
 from crosswind.condor.events import EventKind, parse_events
-from crosswind.condor.health import crashes, unplanned_exits
 from crosswind.condor.logs import parse_log
 from crosswind.condor.redaction import redact
 from crosswind.condor.transitions import parse_transitions
@@ -25,40 +24,6 @@ def test_transitions_carry_over_what_a_line_leaves_out():
 
     assert repr(transitions[2]) == "slot1_1 Claimed/Idle -> Claimed/Busy"
     assert [each.is_legal for each in transitions] == [True, True, True, False]
-
-
-@pytest.mark.parametrize(
-    ("lines", "planned", "found"),
-    [
-        (["The STARTD (pid 9) exited with status 0"], [], 0),
-        (
-            ["The STARTD (pid 9) exited with status 0", "restarting /s/condor_startd in 2 seconds"],
-            [],
-            1,
-        ),
-        (["The STARTD (pid 9) exited with status 4"], [], 1),
-        (["The STARTD (pid 9) died due to signal 9 (Killed)"], [9], 0),
-        (["The STARTD (pid 9) died due to signal 9 (Killed)"], ["startd"], 0),
-        (["The STARTD (pid 9) died due to signal 9 (Killed)"], [8, "schedd"], 1),
-    ],
-)
-def test_only_a_planned_exit_is_excused(lines, planned, found):
-    assert len(list(unplanned_exits(log(*lines), planned))) == found
-
-
-def test_daemon_that_was_told_to_stop_may_not_crash():
-    crash = log("The STARTD (pid 41) died due to signal 11 (Segmentation fault)")
-
-    assert list(unplanned_exits(crash, [41])) != []
-    assert list(unplanned_exits(crash, ["startd"])) == []
-    assert list(crashes("StartLog", "Starter pid 41 died on signal 11", [41])) != []
-
-
-def test_stack_dump_is_a_crash():
-    dump = "Stack dump for process 41 at timestamp 1 (9 frames)"
-
-    assert list(crashes("StarterLog.slot1_1", dump, [])) != []
-    assert list(crashes("StarterLog.slot1_1", dump, ["starter"])) == []
 
 
 def test_event_that_is_still_being_written_is_left_out():

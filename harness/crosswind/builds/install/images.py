@@ -21,7 +21,7 @@ LABEL = "org.crosswind.image"
 TOXIPROXY = "/toxiproxy-server"
 
 _ROUTER_SUITE = "trixie"
-_ROUTER_OPTIONS = ("--include=python3,iproute2,nftables,dnsmasq-base",)
+_ROUTER_OPTIONS = ("--include=python3,iproute2,nftables,dnsmasq-base,tcpdump",)
 
 
 class Images:

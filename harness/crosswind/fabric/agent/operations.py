@@ -7,6 +7,7 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from .capture import Capture
 from .tap import Tap
 
 if TYPE_CHECKING:
@@ -103,6 +104,12 @@ class Operations:
             return response.status, response.read().decode()
         finally:
             connection.close()
+
+    def start_capture(self) -> None:
+        self._capture = Capture()
+
+    def captured(self) -> str:
+        return self._capture.so_far()
 
     def connections(self) -> list[dict[str, Any]]:
         return self._tap.changes()
