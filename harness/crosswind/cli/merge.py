@@ -9,12 +9,15 @@ from crosswind.report.merge import copy_evidence, merge
 from crosswind.report.summary import summary
 from crosswind.report.views import write_views
 from crosswind.run.folder import claim_folder
-from crosswind.run.options import progress
+from crosswind.run.options import check_names, progress
 
 
 def main(options: Namespace) -> int:
     out, folders = Path(options.out), [Path(each) for each in options.folders]
+    check_names([options.out])
     for folder in folders:
+        if folders.count(folder) > 1:
+            raise UsageError(f"{folder} is given twice; give each shard once")
         if not folder.is_dir():
             raise UsageError(f"{folder}: no such folder; give the --out folder of each shard")
         if folder.resolve() == out.resolve():
@@ -29,8 +32,8 @@ def main(options: Namespace) -> int:
     run = merge(runs)
     lock = claim_folder(out)
     try:
-        copy_evidence(runs, out)
         run.save(out)
+        copy_evidence(runs, out)
         for lost in write_views(run, out):
             progress(lost)
     finally:

@@ -154,6 +154,8 @@ class Result(Record):
     diagnosis: list[Finding] = []
     #: The numbers that the test gave to `record_property`.
     measured: dict[str, float] = {}
+    #: In a merged run, the `options` of this result's shard where they are not the run's.
+    options: list[str] | None = None
 
 
 class RequirementRecord(Record):
@@ -216,9 +218,13 @@ class Run(Record):
 
 
 def load_run(folder: Path) -> Run:
+    if (name := files.printable(str(folder))) != str(folder):
+        raise UsageError(f"{name}: the name is not UTF-8; rename it")
     if folder.is_file():
         raise UsageError(f"{folder}: not a folder; give the one that holds {RESULTS_FILE}")
     path = folder / RESULTS_FILE
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path}: not a regular file; give a folder that a run wrote")
     data = files.parse(files.read_text(path, files.MAX_RECORD_BYTES), json.loads, path, "JSON")
     if not isinstance(data, dict):
         raise UsageError(f"{path}: not the record of a run; give a folder that a run wrote")

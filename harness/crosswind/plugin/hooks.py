@@ -80,6 +80,8 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     return None
 
 
+# First, so that --out is cleared before another plugin makes a folder in it.
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     declare_markers(config)
     config.pluginmanager.register(fixtures, "crosswind-fixtures")

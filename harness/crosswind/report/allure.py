@@ -1,4 +1,4 @@
-"""`allure-results/`, for the Allure program to render."""
+"""`allure-results/`: the record, with what never ran, for the Allure program to render."""
 
 import hashlib
 import html
@@ -94,6 +94,9 @@ def _test(run: Run, result: Result, folder: Path) -> model2.TestResult:
 
 def write_allure(run: Run, folder: Path) -> None:
     out = folder / RESULTS
+    # Only allure-pytest writes containers. If `--alluredir` sent it here, the folder is the user's.
+    if any(out.glob("*-container.json")):
+        return
     logger = AllureFileLogger(str(out), clean=True)
     for result in run.results:
         logger.report_result(_test(run, result, folder))

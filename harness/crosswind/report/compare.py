@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 from crosswind.model.results import Result, Run, Verdict
-from crosswind.model.verdict import Cell, cells
+from crosswind.model.test_ids import current_id
+from crosswind.model.verdict import Cell, worst
+from crosswind.report.conditions import differences
 
 #: A test's time has changed if it moved by both this factor and this many seconds.
 TIMING_FACTOR = 2
@@ -34,7 +36,9 @@ class Kind(Enum):
 class Change:
     kind: Kind
     old: Result | None
-    new: Result
+    new: Result | None
+    #: The new result, or the old one where the new run lacks it.
+    latest: Result
 
 
 @dataclass(frozen=True)
@@ -53,23 +57,28 @@ class Comparison:
     @property
     def problems(self) -> list[str]:
         """Why a comparison with no regression still proves too little."""
-        problems = [f"the new run: {problem}" for problem in self.new.problems]
+        runs = {"old": self.old, "new": self.new}
+        problems = [f"the {side} run: {p}" for side, run in runs.items() for p in run.problems]
+        if self.old.shard != self.new.shard:
+            problems += [
+                f"the {side} run is only shard {run.shard.index}/{run.shard.count}; merge it first"
+                for side, run in runs.items()
+                if run.shard
+            ]
         if not self.compared:
             problems.append("the runs have no result in common")
-        return problems
+        shared = [each.latest for each in self.of(Kind.STILL_FAILING) if each.latest.required]
+        broken = {each.platform for each in shared if each.outcome == "failed"}
+        broken -= {each.platform for each in self.old.results if each.outcome == "passed"}
+        return problems + [
+            f"no test passed in the old run on {platform}, so its failures excuse nothing"
+            for platform in sorted(broken)
+        ]
 
     @property
     def cautions(self) -> list[str]:
         """What weakens the comparison without deciding it."""
-        aspects = {
-            "runtimes": (self.old.runtime, self.new.runtime),
-            "site configuration": (self.old.config_sha256, self.new.config_sha256),
-            "versions of Crosswind": (self.old.crosswind, self.new.crosswind),
-        }
-        cautions = [f"the runs used different {name}" for name, (a, b) in aspects.items() if a != b]
-        if not any(result.outcome == "passed" for result in self.old.results):
-            cautions.append("no test passed in the old run, so none could regress")
-        return cautions
+        return [f"the runs used different {name}" for name in differences(self.old, self.new)]
 
     @property
     def verdict(self) -> Verdict:
@@ -83,14 +92,14 @@ def compare(old: Run, new: Run) -> Comparison:
     changes: list[Change] = []
     timed: set[str] = set()
     for before, after in pairs:
-        if after is None or (kind := _kind(before, after)) is None:
+        if not (latest := after or before) or (kind := _kind(before, after)) is None:
             continue
         if kind in (Kind.SLOWER, Kind.FASTER):
             # A test of several requirements has several results, but one duration.
-            if after.test in timed:
+            if latest.test in timed:
                 continue
-            timed.add(after.test)
-        changes.append(Change(kind, before, after))
+            timed.add(latest.test)
+        changes.append(Change(kind, before, after, latest))
     answered = [(_answered(before), _answered(after)) for before, after in pairs]
     counts = (answered.count(each) for each in ((True, True), (True, False), (False, True)))
     return Comparison(old, new, changes, *counts)
@@ -107,16 +116,20 @@ def _pairs(
     sides: dict[Cell, tuple[dict[str, Result], ...]] = defaultdict(lambda: ({}, {}))
     for side, results in enumerate((old, new)):
         for result in results:
-            sides[result.requirement, result.platform][side][result.test] = result
-    for cell, (before, after) in sorted(sides.items()):
-        if before and after and not before.keys() & after.keys():
+            tests = sides[result.requirement, result.platform][side]
+            test = current_id(result.repeat_of or result.test)
+            tests[test] = worst([tests.get(test, result), result])
+    for _, (before, after) in sorted(sides.items()):
+        if 0 < len(before) <= len(after) and not before.keys() & after.keys():
             # The tests were renamed, but the requirement is the same.
-            yield cells(before.values())[cell], cells(after.values())[cell]
+            yield worst(before.values()), worst(after.values())
         else:
             yield from ((before.get(test), after.get(test)) for test in sorted(before | after))
 
 
-def _kind(old: Result | None, new: Result) -> Kind | None:
+def _kind(old: Result | None, new: Result | None) -> Kind | None:
+    if new is None:
+        return Kind.UNDECIDED if old and old.required and _answered(old) else None
     if not _answered(new):
         return Kind.UNDECIDED if new.required else None
     if old is None or not _answered(old):
@@ -128,6 +141,8 @@ def _kind(old: Result | None, new: Result) -> Kind | None:
     if old.outcome in _FAILING and new.outcome in _FAILING:
         # A daemon's crash counts even in an observed row, where the old failure did not.
         worse = not old.required or (old.outcome, new.outcome) == ("known", "failed")
+        # Records of the first release do not say of what kind a failure was.
+        worse |= bool(old.failures and new.outcome == "failed" and _deaths(new) - _deaths(old))
         return Kind.REGRESSION if new.required and worse else Kind.STILL_FAILING
     failing = old if old.outcome in _FAILING else new
     if not failing.required:
@@ -135,6 +150,10 @@ def _kind(old: Result | None, new: Result) -> Kind | None:
     if failing.outcome == "known" and old.intermittent and new.intermittent:
         return Kind.INTERMITTENT
     return Kind.FIX if failing is old else Kind.REGRESSION
+
+
+def _deaths(result: Result) -> set[str]:
+    return {each.daemon for each in result.failures if each.kind in ("crash", "sanitizer")}
 
 
 def _timing(old: float, new: float) -> Kind | None:

@@ -1,52 +1,38 @@
 """A comparison in words, for the terminal and as Markdown."""
 
-import re
-
 from crosswind.model.results import Run
 from crosswind.report.compare import Change, Comparison, Kind
-from crosswind.report.markdown import escaped
+from crosswind.report.markdown import escaped, table
+from crosswind.report.wording import counted, first_line, one_line
 
-_MESSAGE_LIMIT = 300
-_WITHOUT_DETAIL = (Kind.SLOWER, Kind.FASTER, Kind.STILL_FAILING)
+_TIMED = (Kind.SLOWER, Kind.FASTER)
 
 
 def as_text(comparison: Comparison) -> str:
     lines = [f"old: {_builds(comparison.old)}", f"new: {_builds(comparison.new)}"]
-    for kind in Kind:
-        if changes := comparison.of(kind):
-            lines += ["", f"{kind.value} ({len(changes)})"]
-        for change in changes:
-            new = change.new
-            lines.append(f"  {new.requirement} on {new.platform}: {_movement(change)}")
-            details = (_wording(comparison, change), new.test, _reason(change))
+    for title, rows in _sections(comparison).items():
+        lines += ["", title]
+        for requirement, platform, movement, *details in rows:
+            lines.append(f"  {requirement} on {platform}: {movement}")
             lines += [f"      {detail}" for detail in details if detail]
     lines += ["", *_remarks(comparison), _headline(comparison)]
-    # Messages quote logs, whose escape sequences must not reach a terminal.
-    return "".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) + "\n" for line in lines)
+    return "".join(f"{one_line(line)}\n" for line in lines)
 
 
 def as_markdown(comparison: Comparison) -> str:
     facts = [f"Old: {_builds(comparison.old)}", f"New: {_builds(comparison.new)}"]
     lines = [f"## {_headline(comparison)}", ""]
     lines += [f"- {escaped(each)}" for each in (*facts, *_remarks(comparison))]
-    for kind in Kind:
-        if changes := comparison.of(kind):
-            lines += ["", f"### {kind.value} ({len(changes)})", ""]
-            lines += ["| Requirement | Platform | Change | Test | Why |", "|---|---|---|---|---|"]
-        for change in changes:
-            new = change.new
-            named = ": ".join(filter(None, (new.requirement, _wording(comparison, change))))
-            row = (named, new.platform, _movement(change), new.test, _reason(change))
-            lines.append(f"| {' | '.join(map(escaped, row))} |")
+    header = ("Requirement", "Platform", "Change", "Requires", "Test", "Why")
+    for title, rows in _sections(comparison).items():
+        lines += ["", f"### {title}", "", *table(header, rows)]
     return "".join(f"{line}\n" for line in lines)
 
 
 def _headline(comparison: Comparison) -> str:
-    regressions, fixes = len(comparison.of(Kind.REGRESSION)), len(comparison.of(Kind.FIX))
-    return (
-        f"{comparison.verdict.upper()}: {regressions} regression{'s' * (regressions != 1)}, "
-        f"{fixes} fix{'es' * (fixes != 1)}, {comparison.compared} compared"
-    )
+    regressions = counted(len(comparison.of(Kind.REGRESSION)), "regression")
+    fixes = counted(len(comparison.of(Kind.FIX)), "fix", "fixes")
+    return f"{comparison.verdict.upper()}: {regressions}, {fixes}, {comparison.compared} compared"
 
 
 def _remarks(comparison: Comparison) -> list[str]:
@@ -67,25 +53,27 @@ def _builds(run: Run) -> str:
     return ", ".join(described) or "no build"
 
 
-def _movement(change: Change) -> str:
-    old, new = change.old, change.new
-    if old and change.kind in (Kind.SLOWER, Kind.FASTER):
-        return f"{old.seconds:.1f} s -> {new.seconds:.1f} s"
-    return f"{old.outcome if old else 'absent'} -> {new.outcome}"
+def _sections(comparison: Comparison) -> dict[str, list[list[str]]]:
+    return {
+        f"{kind.value} ({len(changes)})": [_row(comparison.new, each) for each in changes]
+        for kind in Kind
+        if (changes := comparison.of(kind))
+    }
 
 
-def _wording(comparison: Comparison, change: Change) -> str:
-    row = comparison.new.requirements.get(change.new.requirement)
-    return row.text if row and change.kind not in _WITHOUT_DETAIL else ""
-
-
-def _reason(change: Change) -> str:
-    """The failure's first line: for a fix, that of the failure which is gone."""
-    told = change.old if change.old and change.new.outcome == "passed" else change.new
-    if change.kind in _WITHOUT_DETAIL:
-        return told.reference
-    message = told.message.strip().partition("\n")[0]
-    if len(message) > _MESSAGE_LIMIT:
-        message = f"{message[:_MESSAGE_LIMIT]}..."
-    was = "was: " if message and told is not change.new else ""
-    return f"{was}{message} ({told.reference})" if told.reference else f"{was}{message}"
+def _row(run: Run, change: Change) -> list[str]:
+    """For a fix, the reason is that of the failure which is gone."""
+    old, latest = change.old, change.latest
+    movement = " -> ".join(
+        "absent" if not each else f"{each.seconds:.1f} s" if change.kind in _TIMED else each.outcome
+        for each in (old, change.new)
+    )
+    told = old if old and latest.outcome == "passed" else latest
+    requires, why = "", told.reference
+    if not change.new:
+        why = "the new run has no result for it"
+    elif change.kind not in (*_TIMED, Kind.STILL_FAILING):
+        requires = row.text if (row := run.requirements.get(latest.requirement)) else ""
+        was = "was: " if told.message and told is not latest else ""
+        why = f"{was}{first_line(told.message)}{f' ({why})' if why else ''}"
+    return [latest.requirement, latest.platform, movement, requires, latest.test, why]

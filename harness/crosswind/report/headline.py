@@ -1,12 +1,13 @@
 """What is said of a run as a whole, in the same sentences in every report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from crosswind.model.results import BuildRecord, Run
+from crosswind.model.results import BuildRecord, Result, Run
 from crosswind.report.tally import counts, tests_of
-from crosswind.report.wording import counted, listed
+from crosswind.report.wording import counted, first_line, listed
 
+_MAX_RATES = 20
 _OUTCOMES = {
     "failed": "failed",
     "error": "ended in an error",
@@ -34,7 +35,7 @@ def outcome(run: Run) -> str:
     if run.verdict == "fail" and "failed" not in found:
         return f"{said}, but a known issue no longer fails"
     if run.verdict == "incomplete" and run.problems:
-        return f"{said}, but {run.problems[0].rstrip('.')}"
+        return f"{said}; {first_line(run.problems[0]).rstrip('.')}"
     return said
 
 
@@ -61,14 +62,20 @@ def remarks(run: Run) -> Iterator[str]:
     yield from (f"The run is incomplete: {problem.rstrip('.')}." for problem in run.problems)
     yield from (f"The known issue {each} no longer fails, so remove it." for each in run.fixed)
     tests = [each for each in tests_of(run) if each.result.outcome != "not-run"]
-    repetitions: dict[str, list[str]] = defaultdict(list)
-    for result in (each.result for each in tests if each.result.repeat_of):
-        repetitions[result.repeat_of].append(result.outcome)
-    for test, outcomes in repetitions.items():
-        if failed := sum(each in ("failed", "known") for each in outcomes):
-            yield f"The test {test} failed in {failed} of {len(outcomes)} repetitions."
+    yield from _rates([each.result for each in tests if each.result.repeat_of])
     if apart := sum(each.result.outside_promise for each in tests):
         yield f"{counted(apart, 'test')} mixed versions outside upstream's compatibility promise."
     for result in (each.result for each in tests if each.result.measured):
         figures = listed(f"{name} {value:g}" for name, value in result.measured.items())
         yield f"The test of {result.requirement} on {result.platform} measured {figures}."
+
+
+def _rates(repeated: list[Result]) -> Iterator[str]:
+    """Under `--count`. A repetition that ended in an error neither passed nor failed."""
+    judged = Counter(each.repeat_of for each in repeated if each.outcome != "error")
+    failed = Counter(each.repeat_of for each in repeated if each.outcome in ("failed", "known"))
+    shown = judged if len(judged) <= _MAX_RATES else failed
+    for test in sorted(shown, key=lambda test: -failed[test]):
+        yield f"The test {test} failed in {failed[test]} of {judged[test]} repetitions."
+    if steady := len(judged) - len(shown):
+        yield f"{counted(steady, 'test')} failed in no repetition."

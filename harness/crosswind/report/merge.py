@@ -1,24 +1,14 @@
 """Joins the shards of one run."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from crosswind.model.errors import UsageError
-from crosswind.model.results import BuildRecord, Run, ShardRecord
-from crosswind.model.verdict import judge
-
-#: What all shards of one run have in common.
-_ALIKE: dict[str, Callable[[Run, ShardRecord], object]] = {
-    "versions of Crosswind": lambda run, shard: run.crosswind,
-    "numbers of shards": lambda run, shard: shard.count,
-    "profiles": lambda run, shard: run.profile,
-    "selections": lambda run, shard: run.selection,
-    "runtimes": lambda run, shard: run.runtime,
-    "site configuration": lambda run, shard: run.config_sha256[:12],
-    "--strict-known": lambda run, shard: run.strict_known,
-    "tests or durations to divide": lambda run, shard: shard.plan[:12],
-}
+from crosswind.model.results import BuildRecord, Result, Run
+from crosswind.model.verdict import judge, worst
+from crosswind.report.conditions import differences
+from crosswind.report.story import evidence_folder
 
 
 def merge(runs: Mapping[Path, Run]) -> Run:
@@ -29,12 +19,14 @@ def merge(runs: Mapping[Path, Run]) -> Run:
     count = first.shard.count if first.shard else 0
     problems = [f"shard {n}/{count} is missing" for n in range(1, count + 1) if n not in shards]
     problems += [f"shard {n}/{count}: {problem}" for n, run in ordered for problem in run.problems]
-    # Every shard reports the cells that no test covers.
-    unique = {
-        (each.requirement, each.platform, each.runtime, each.test): each
-        for _, run in ordered
-        for each in run.results
-    }
+    unique: dict[tuple[str, ...], Result] = {}
+    for _, run in ordered:
+        # Each shard has its own seed, and perhaps its own path to the build.
+        own = {} if run.options == first.options else {"options": run.options}
+        for each in (result.model_copy(update=own) for result in run.results):
+            # Every shard reports the cells that no test covers.
+            key = each.requirement, each.platform, each.runtime, each.test
+            unique[key] = worst([unique.get(key, each), each])
     results = list(unique.values())
     fixed = _fixed_everywhere([run for _, run in ordered]) if len(shards) == count else []
     timers = {(timer.knob, timer.value): timer for _, run in ordered for timer in run.timers}
@@ -57,10 +49,9 @@ def merge(runs: Mapping[Path, Run]) -> Run:
 def copy_evidence(runs: Mapping[Path, Run], out: Path) -> None:
     """Evidence that a pipeline chose not to keep is passed over."""
     for folder, run in runs.items():
-        for evidence in {result.evidence for result in run.results} - {""}:
-            source, target = folder / evidence, out / evidence
-            if source.is_dir():
-                shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+        for result in {each.evidence: each for each in run.results}.values():
+            if source := evidence_folder(result, folder):
+                shutil.copytree(source, out / result.evidence, symlinks=True, dirs_exist_ok=True)
 
 
 def _same_builds(runs: Mapping[Path, Run]) -> list[BuildRecord]:
@@ -80,18 +71,21 @@ def _same_builds(runs: Mapping[Path, Run]) -> list[BuildRecord]:
 def _same_run(runs: Mapping[Path, Run]) -> dict[int, Path]:
     """The folder of each shard."""
     folders: dict[int, Path] = {}
-    seen: dict[str, tuple[Path, object]] = {}
+    divisions: dict[str, Path] = {}
+    origin, first = next(iter(runs.items()))
     for folder, run in runs.items():
-        if (shard := run.shard) is None:
+        if not ((shard := run.shard) and first.shard):
             raise UsageError(f"{folder}: not a shard; merge joins runs made with --shard I/N")
-        # A shard that was stopped before it had collected its tests has no plan, and no results.
-        for aspect, read in _ALIKE.items() if shard.plan else ():
-            other, first = seen.setdefault(aspect, (folder, read(run, shard)))
-            if first != (value := read(run, shard)):
-                raise UsageError(
-                    f"{other} and {folder} had different {aspect} ({first or 'none'} and "
-                    f"{value or 'none'}); give every shard the same options"
-                )
+        unlike = differences(first, run)
+        if shard.count != first.shard.count:
+            unlike.append(f"numbers of shards ({first.shard.count} and {shard.count})")
+        # A shard that was stopped before it had collected its tests has no plan.
+        if shard.plan and divisions.setdefault(shard.plan, folder) and len(divisions) > 1:
+            origin, *_ = divisions.values()
+            unlike.append("tests or durations to divide")
+        if unlike:
+            fix = "give every shard the same options"
+            raise UsageError(f"{origin} and {folder} had different {unlike[0]}; {fix}")
         if (other := folders.setdefault(shard.index, folder)) != folder:
             raise UsageError(
                 f"{other} and {folder} are both shard {shard.index}/{shard.count}; give one"

@@ -1,5 +1,6 @@
 """What a test's evidence says happened, cut to the size of a page."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,14 +33,14 @@ class MergedLine:
 
 def evidence_folder(result: Result, run_folder: Path) -> Path | None:
     """A record can come from anywhere, so it may point only into its own folder."""
-    folder = (run_folder / result.evidence).resolve()
-    inside = result.evidence and folder.is_relative_to(run_folder.resolve())
-    return folder if inside and folder.is_dir() else None
+    if not (result.evidence and os.path.isdir(folder := run_folder / result.evidence)):  # noqa: PTH112 - never raises
+        return None
+    return folder if run_folder.resolve() in folder.resolve().parents else None
 
 
 def moments(folder: Path) -> list[Moment]:
     try:
-        events = load_history(folder / HISTORY_FILE)
+        events = load_history(path) if (path := folder / HISTORY_FILE).is_file() else []
     except UsageError:
         return []
     kept: list[Moment] = []

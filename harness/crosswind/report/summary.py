@@ -1,76 +1,60 @@
 """The end of a run in the terminal: the table, what did not pass, and last the verdict."""
 
-import io
 from collections.abc import Iterator
 
 from crosswind.model.results import Run
 from crosswind.report import headline, tally
 from crosswind.report.repeat import repeat_command
-from crosswind.report.troubles import Group, Troubles, troubles
+from crosswind.report.troubles import Group, Troubles, left_off, troubles
 from crosswind.report.wording import counted, first_line, listed, one_line
 
-_MAX_GROUPS = 10
+_MAX_GROUPS, _MAX_REFERENCES = 10, 4
+#: A log has no edge to fold the table at.
+_LOG_WIDTH = 200
 _COLOURS = {"failed": "bold red", "known": "cyan", "passed": "green", "": "dim"}
 
 
-def summary(run: Run, *, colour: bool = False, width: int = 120) -> list[str]:
-    """Only the table is fitted to `width`: a sentence stays on one line, for scripts to search."""
+def summary(run: Run) -> list[str]:
+    """Only the table is fitted to the screen: a sentence is one line, for scripts to search."""
     found = troubles(run)
-    paragraphs = [
-        *_paragraphs(run, found.failures),
-        *_paragraphs(run, found.missing),
-        [*headline.builds(run), *_excused(found), *headline.remarks(run)],
-    ]
-    lines = [line for paragraph in paragraphs if paragraph for line in (*paragraph, "")]
-    table = _table(tally.table(run), colour, width)
-    return [*table, "", *map(one_line, [*lines, headline.headline(run)])]
+    lines = [*_paragraphs(run, found.failures), *_paragraphs(run, found.missing)]
+    lines += [*headline.builds(run), *_excused(found), *headline.remarks(run)]
+    return [*_table(tally.table(run)), "", *map(one_line, [*lines, "", headline.headline(run)])]
 
 
-def _table(counted_tests: tally.Table, colour: bool, width: int) -> list[str]:
+def _table(counts: tally.Table) -> list[str]:
     # Every worker imports this module, and none of them draws.
     from rich import box, console, table, text  # noqa: PLC0415
 
-    def cell(counts: dict[str, int]) -> text.Text:
-        parts = [
-            text.Text(said, _COLOURS.get(name, "yellow")) for said, name in tally.phrases(counts)
-        ]
-        return text.Text(", ").join(parts)
+    def cell(phrases: list[tuple[str, str]]) -> text.Text:
+        return text.Text(", ").join(text.Text(p, _COLOURS.get(of, "yellow")) for p, of in phrases)
 
-    drawn = table.Table(box=box.MARKDOWN, show_edge=False, pad_edge=False)
-    for heading in ("suite", *counted_tests.platforms):
+    drawn = table.Table(box=box.ROUNDED)
+    for heading in ("suite", *counts.platforms):
         drawn.add_column(text.Text(one_line(heading)), overflow="fold")
-    for suite, row in counted_tests.rows.items():
-        drawn.add_row(text.Text(one_line(suite)), *map(cell, row))
-    if len(counted_tests.rows) > 1:
-        drawn.add_row(text.Text("all suites", "bold"), *map(cell, counted_tests.total))
-    screen = io.StringIO()
-    console.Console(file=screen, force_terminal=colour, width=width, height=25).print(drawn)
-    return [line.rstrip() for line in screen.getvalue().splitlines()]
+    for suite, row in counts.rows:
+        drawn.add_row(text.Text(one_line(suite)), *map(cell, map(tally.phrases, row)))
+    screen = console.Console(width=None if console.Console().is_terminal else _LOG_WIDTH)
+    with screen.capture() as captured:
+        screen.print(drawn)
+    return captured.get().splitlines()
 
 
-def _paragraphs(run: Run, groups: list[Group]) -> Iterator[list[str]]:
+def _paragraphs(run: Run, groups: list[Group]) -> Iterator[str]:
     for group in groups[:_MAX_GROUPS]:
-        yield [group.sentence, *(f"    {line}" for line in _details(run, group) if line)]
-    if rest := sum(len(group.tests) for group in groups[_MAX_GROUPS:]):
-        yield [f"report.html has {counted(rest, 'more test')} like these."]
-
-
-def _details(run: Run, group: Group) -> Iterator[str]:
-    first = group.first
-    ran = first.outcome != "not-run"
-    if ran and (row := run.requirements.get(first.requirement)):
-        yield f"{first.requirement} requires: {row.text}"
-    yield f"{'What happened' if ran else 'The reason'}: {first_line(first.message)}"
-    yield from (f"Diagnosis: {finding.summary}" for finding in first.diagnosis[:1])
-    yield from group.resemblances
-    if ran:
-        yield f"To repeat {'it' if len(group.tests) == 1 else 'one'}: {repeat_command(run, first)}"
+        yield group.sentence
+        yield from (f"    {line}" for line in group.details(run))
+        if group.first.outcome != "not-run":
+            which = "it" if len(group.tests) == 1 else "one"
+            yield f"    To repeat {which}: {repeat_command(run, group.first)}"
+        yield ""
+    yield from left_off(groups[_MAX_GROUPS:])
 
 
 def _excused(found: Troubles) -> Iterator[str]:
     if found.known:
         number = counted(sum(len(group.tests) for group in found.known), "test")
-        references = listed(sorted(group.first.reference for group in found.known))
+        references = listed((group.first.reference for group in found.known), _MAX_REFERENCES)
         yield f"{number} met a known issue, which fails nothing: {references}."
     if found.inapplicable:
         number = counted(sum(len(group.tests) for group in found.inapplicable), "test")

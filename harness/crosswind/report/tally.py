@@ -40,9 +40,8 @@ class Tested:
 @dataclass(frozen=True)
 class Table:
     platforms: list[str]
-    #: By suite, `counts` for each platform.
-    rows: dict[str, list[dict[str, int]]]
-    total: list[dict[str, int]]
+    #: Each suite with its `counts` for each platform, and last the sums if there are several.
+    rows: list[tuple[str, list[dict[str, int]]]]
 
 
 def label(result: Result | None) -> str:
@@ -89,11 +88,12 @@ def table(run: Run) -> Table:
     suites: dict[str, list[Tested]] = {name: [] for name in SUITES}
     for test in tests:
         suites.setdefault(suite_of(test.result), []).append(test)
-
-    def row(own: list[Tested]) -> list[dict[str, int]]:
-        return [counts(each for each in own if each.result.platform == p) for p in platforms]
-
-    return Table(platforms, {name: row(own) for name, own in suites.items() if own}, row(tests))
+    named = [(name, own) for name, own in suites.items() if own]
+    rows = [
+        (name, [counts(each for each in own if each.result.platform == p) for p in platforms])
+        for name, own in named + [("all suites", tests)] * (len(named) > 1)
+    ]
+    return Table(platforms, rows)
 
 
 def phrases(cell: dict[str, int]) -> list[tuple[str, str]]:

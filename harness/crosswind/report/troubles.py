@@ -1,7 +1,7 @@
 """The tests that did not pass, with like ones in one group."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from crosswind.model.results import Result, Run
@@ -14,7 +14,7 @@ _HAPPENED = {
     "error": "ended in an error, which says nothing about HTCondor,",
     "not run": "did not run",
     "changed": "saw a change in merely observed behaviour, which fails nothing,",
-    "known": "met a known issue",
+    "known": "met the known issue {}",
 }
 
 
@@ -38,13 +38,24 @@ class Group:
     def sentence(self) -> str:
         """What happened, to which tests and where. The reason is `first.message`."""
         names, count = self.requirements, len(self.tests)
-        about = listed(names) if len(names) <= _MAX_NAMED else f"{len(names)} requirements"
+        about = listed(names, _MAX_NAMED, "more requirements")
         platforms = listed(each.result.platform for each in self.tests)
         if not self.first.test:
             return f"Nothing tested {about} on {platforms}."
         subject = "The test" if count == 1 else counted(count, "test")
         alike = " in the same way" * (count > 1 and self.label == "failed")
-        return f"{subject} of {about} {_HAPPENED[self.label]}{alike} on {platforms}."
+        happened = _HAPPENED[self.label].format(self.first.reference)
+        return f"{subject} of {about} {happened}{alike} on {platforms}."
+
+    def details(self, run: Run) -> Iterator[str]:
+        """The sentences that go under `sentence`, one line each."""
+        first = self.first
+        ran = first.outcome != "not-run"
+        if ran and (row := run.requirements.get(first.requirement)):
+            yield f"{first.requirement} requires: {row.text}"
+        yield f"{'What happened' if ran else 'The reason'}: {first_line(first.message, 500)}"
+        yield from (f"Diagnosis: {finding.summary}" for finding in first.diagnosis[:1])
+        yield from self.resemblances
 
     @property
     def resemblances(self) -> list[str]:
@@ -54,6 +65,11 @@ class Group:
 def resemblances(results: Iterable[Result]) -> list[str]:
     alike = {each.reference: each.summary for result in results for each in result.resembles}
     return [f"This looks like the known defect {r}. {said}".strip() for r, said in alike.items()]
+
+
+def left_off(groups: list[Group]) -> Iterator[str]:
+    if number := sum(len(group.tests) for group in groups):
+        yield f"report.html has {counted(number, 'more test')} like these."
 
 
 def _likeness(result: Result) -> Hashable:

@@ -25,9 +25,11 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number} {one if number == 1 else many or f'{one}s'}"
 
 
-def listed(words: Iterable[str]) -> str:
-    """Each word once, as in "a, b and c"."""
+def listed(words: Iterable[str], most: int = 100, rest: str = "more") -> str:
+    """Each word once, as in "a, b and c" or "a, b and 7 more"."""
     *others, last = dict.fromkeys(words)
+    if len(others) > most:
+        others, last = others[:most], f"{len(others) + 1 - most} {rest}"
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -32,7 +32,11 @@ def run_apart(module: str, arguments: Sequence[str]) -> int:
 def run_first(options: Options, pytest_arguments: Sequence[str]) -> None:
     progress(f"running the baseline, {', '.join(options.baseline)}")
     folder = options.out / FOLDER
-    status = run_apart("pytest", [*pytest_arguments, "--crosswind-as-baseline", f"--out={folder}"])
+    ours = ["--crosswind-as-baseline", f"--out={folder}"]
+    if any(each.startswith("--alluredir") for each in pytest_arguments):
+        # Allure would show the baseline's tests as retries of the candidate's.
+        ours.append("--alluredir=")
+    status = run_apart("pytest", [*pytest_arguments, *ours])
     if status in (EXIT_USAGE, _PYTEST_USAGE):
         raise UsageError("the baseline did not run")
     if not (folder / RESULTS_FILE).exists():

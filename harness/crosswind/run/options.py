@@ -98,6 +98,15 @@ class Options:
     asked: bool
 
 
+def _of_this_build(given: Namespace, sources: Sources) -> Namespace:
+    """`--baseline` makes two runs, and a test of either is repeated without the other's build."""
+    own = {"base": given.base if any(hasattr(s, "base") for s in sources.values()) else None}
+    if given.crosswind_as_baseline:
+        previous = {f"{name}={each}" for (name, _), each in sources.items() if name != "candidate"}
+        own |= {"build": [*given.baseline, *sorted(previous)], "replace": []}
+    return Namespace(**vars(given) | own)
+
+
 def resolve(given: Namespace, here: Path) -> Options:
     paths = [shipped.SUITES / "requirements.toml", *map(Path, given.requirements)]
     catalogue = load_catalogue(paths)
@@ -113,9 +122,10 @@ def resolve(given: Namespace, here: Path) -> Options:
         raise UsageError(f"--count: {count} is out of range; give 1 to {_MAX_COUNT}")
     if given.hold and (given.crosswind_trials or given.baseline):
         raise UsageError("--hold: works on the tests of one build; run the failed test with it")
-    arguments = repeatable_arguments(given)
+    settings = lab_settings(given)
+    arguments = repeatable_arguments(_of_this_build(given, settings.supply.sources))
     return Options(
-        settings=lab_settings(given),
+        settings=settings,
         profile=one_of("--profile", given.profile, typing.get_args(Profile)),
         required_platforms=frozenset(required),
         catalogue=catalogue,

@@ -37,6 +37,7 @@ def test_compare(tmp_path, capsys, outcome, status):
     [
         ("compare . .", "results.json: No such file"),
         ("merge . --out m", "no results.json"),
+        ("merge . . --out m", ". is given twice"),
         ("merge . --out .", "is one of the shards"),
         ("run --base forky", "--base: it is for a package"),
         ("run --baseline debian:trixy", "--baseline: unknown source"),

@@ -48,7 +48,7 @@ def test_renamed_test_is_compared_by_its_requirement():
 
 def test_platforms_are_not_compared_with_each_other():
     old, new = [result("passed", platform="linux-i686")], [result("failed")]
-    assert judged(old, new) == ([Kind.UNDECIDED], "incomplete")
+    assert judged(old, new) == ([Kind.UNDECIDED] * 2, "incomplete")
 
 
 def test_what_is_not_required_fails_nothing():
@@ -88,6 +88,64 @@ def test_timing_is_reported_once_per_test_and_fails_nothing(old, new, kinds):
 def test_comparison_that_proves_nothing_is_incomplete():
     assert compare(run(STEADY), run(result("passed"))).verdict == "incomplete"
     assert judged([], [], problems=["shard 2/2 is missing"]) == ([], "incomplete")
+
+
+def test_result_that_the_new_run_lacks_leaves_the_comparison_incomplete():
+    lacking = ([Kind.UNDECIDED], "incomplete")
+    assert judged([result("passed")], []) == lacking
+    assert judged([result("failed")], []) == lacking
+    assert judged([result("passed"), result("passed", test="b")], [result("passed")]) == lacking
+    two, other = [result("passed"), result("passed", test="b")], [result("passed", test="c")]
+    assert judged(two, other)[1] == "incomplete"
+    assert judged([result("not-run", required=False)], []) == ([], "pass")
+    text = as_text(compare(run(STEADY, result("passed")), run(STEADY)))
+    assert "passed -> absent\n      test_a\n      the new run has no result for it" in text
+
+
+@pytest.mark.parametrize(
+    ("partial", "reason"),
+    [
+        ({"shard": {"index": 1, "count": 4, "plan": "p"}}, "run is only shard 1/4"),
+        ({"problems": ["the run did not reach its end"]}, "run: the run did not reach its end"),
+    ],
+)
+def test_partial_run_on_either_side_is_incomplete(partial, reason):
+    whole, part = run(STEADY), run(STEADY, **partial)
+    for side, comparison in (("new", compare(whole, part)), ("old", compare(part, whole))):
+        assert comparison.verdict == "incomplete"
+        assert f"Incomplete: the {side} {reason}" in as_text(comparison)
+
+
+def test_old_run_in_which_nothing_passed_excuses_no_failure():
+    failed, elsewhere = result("failed"), result("failed", platform="linux-i686")
+    both = compare(run(failed), run(failed))
+    assert both.verdict == "incomplete"
+    assert "no test passed in the old run on linux-x86_64" in as_text(both)
+    assert judged([elsewhere], [elsewhere]) == ([Kind.STILL_FAILING], "incomplete")
+    assert judged([failed], [failed]) == ([Kind.STILL_FAILING], "pass")
+    assert compare(run(failed), run(result("passed"))).verdict == "pass"
+
+
+def test_old_failure_does_not_excuse_a_new_crash():
+    late = result("failed", failures=[Failure("deadline", "late")])
+    crashed = result("failed", failures=[Failure("crash", "died", daemon="schedd")])
+    assert judged([late], [crashed]) == ([Kind.REGRESSION], "fail")
+    assert judged([crashed], [crashed]) == ([Kind.STILL_FAILING], "pass")
+
+
+def test_moved_test_is_paired_with_itself():
+    name = "test_claimed_idle.py::test_short_jobs_follow_one_another_under_one_claim_a_host[x]"
+    old = [result("known"), result("passed", test=f"suites/incident/{name}")]
+    new = [result("known"), result("failed", test=f"suites/claim/{name}")]
+    assert judged(old, new) == ([Kind.REGRESSION, Kind.STILL_FAILING], "fail")
+
+
+def test_repetitions_count_as_their_worst():
+    outcomes = enumerate(("passed", "failed", "passed"), 1)
+    repeated = [result(each, test=f"a[x-{n}-3]", repeat_of="a[x]") for n, each in outcomes]
+    once = [result("passed", test="a[x]")]
+    assert judged(once, repeated) == ([Kind.REGRESSION], "fail")
+    assert judged(repeated, once) == ([Kind.FIX], "pass")
 
 
 def test_views_name_the_change_and_keep_log_text_inert():

@@ -5,6 +5,7 @@ import pytest
 from crosswind.model.errors import UsageError
 from crosswind.model.results import ShardRecord
 from crosswind.report.merge import copy_evidence, merge
+from crosswind.report.repeat import repeat_command
 
 from .records import build, result, run
 
@@ -51,6 +52,9 @@ def test_interrupted_shard_is_incomplete():
         (shard(2, plan="q"), "different tests or durations"),
         (shard(2, profile="nightly"), "different profiles"),
         (shard(2, config_sha256="c"), "different site configuration"),
+        (shard(2, known_issues_sha256="k"), "different known issues"),
+        (shard(2, requirements_sha256="r"), "different requirements"),
+        (shard(2, plan="", known_issues_sha256="k"), "different known issues"),
         (run(result("passed")), "not a shard"),
         (shard(2, result("failed", evidence="../x")), "outside it"),
     ],
@@ -58,6 +62,18 @@ def test_interrupted_shard_is_incomplete():
 def test_shards_of_different_runs_are_refused(second, cause):
     with pytest.raises(UsageError, match=cause):
         merged(shard(1), second)
+
+
+def test_pass_in_one_shard_does_not_replace_a_failure_in_another():
+    assert merged(shard(1, result("failed")), shard(2, result("passed"))).verdict == "fail"
+
+
+def test_each_test_is_repeated_with_the_options_of_its_own_shard():
+    whole = merged(shard(1, options=["--seed=1"]), shard(2, options=["--seed=2"]))
+    assert [repeat_command(whole, each) for each in whole.results] == [
+        "crosswind run --seed=1 test_1",
+        "crosswind run --seed=2 test_2",
+    ]
 
 
 def test_known_issue_is_fixed_only_if_it_struck_in_no_shard():

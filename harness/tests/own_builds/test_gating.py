@@ -74,8 +74,8 @@ def test_broken_daemon_is_a_regression_that_is_named(run, broken, tmp_path):
 
 
 @pytest.mark.slow
-def test_failure_that_the_baseline_shares_does_not_fail_the_gate(run, broken):
+def test_baseline_that_fails_everything_excuses_nothing(run, broken):
     done = run("--build", broken, "--baseline", broken, *TWO_TESTS)
-    assert done.returncode == 0
+    assert done.returncode == 3
     assert "Failing in both (2)" in done.stdout
     assert "no test passed in the old run" in done.stdout
