@@ -83,8 +83,11 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--markdown", action="store_true", help="print it as Markdown")
 
     diagnose = command("diagnose", "name the cause of a failure from daemon logs")
+    diagnose.add_argument("paths", nargs="+", metavar="PATH", help="logs, archives, a run, or -")
+    diagnose.add_argument("--since", metavar="TIME", help="such as '2026-03-14 09:30', or 12h")
+    diagnose.add_argument("--dates", choices=("month-first", "day-first"), help="of 04/03/26")
     diagnose.add_argument(
-        "folder", metavar="DIR", help="a run, DIR/HOST/SchedLog, or flat; or a file"
+        "--causes", action="append", default=[], metavar="FILE", help="a site's own causes"
     )
     diagnose.add_argument("--json", action="store_true", help="print the findings as JSON")
 

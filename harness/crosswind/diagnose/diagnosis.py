@@ -1,62 +1,77 @@
-"""From a folder of logs to its findings."""
+"""From the paths of logs to their findings."""
 
-import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
-from crosswind.diagnose.causes import findings
-from crosswind.diagnose.idle_claims import IdleClaims
-from crosswind.diagnose.reading import LogFile, chunks, find_logs, time_of
-from crosswind.diagnose.sightings import QUOTES, Piece, Sightings
-from crosswind.diagnose.signs import SIGNS
-from crosswind.model.results import Finding
+from crosswind.diagnose.archives import Opener, Skip, Skipped, unpack
+from crosswind.diagnose.causes import Causes, load_causes
+from crosswind.diagnose.findings import all_cases, doubts, findings
+from crosswind.diagnose.paths import files_under, why_not_read
+from crosswind.diagnose.scanning import Scan
+from crosswind.diagnose.stamps import Order
+from crosswind.model.results import Finding, QuotedLine
+
+_MAX_ERRORS = 10
+
+
+class ErrorLine(QuotedLine):
+    """The first of `count` lines that differ only in numbers and addresses."""
+
+    host: str
+    count: int
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     #: The likeliest root cause comes first.
     findings: list[Finding]
-    #: How many files had a time stamp or a sign in them.
+    #: How many files had a time stamp or a message of HTCondor's in them.
     logs: int
-    unreadable: list[str]
+    #: The most frequent error lines that no finding accounts for.
+    errors: list[ErrorLine]
+    skipped: list[Skipped]
+    #: What the logs leave open, such as the order of day and month.
+    doubts: list[str]
+
+    @property
+    def unreadable(self) -> list[str]:
+        return [f"{each.file}: {each.reason}" for each in self.skipped if each.unreadable]
 
 
-def diagnose(top: Path) -> Diagnosis:
-    sightings, logs, unreadable = Sightings(), 0, []
-    for _, series in itertools.groupby(find_logs(top), lambda log: log.series):
-        claims = IdleClaims(sightings)
-        for log in series:
-            try:
-                logs += _scan(log, sightings, claims)
-            except OSError as error:
-                unreadable.append(f"{log.name}: {error.strerror or error}")
-        claims.end()
-    return Diagnosis(findings(sightings), logs, unreadable)
+def diagnose(
+    top: Path,
+    *more: Path,
+    since: datetime | None = None,
+    dates: Order | None = None,
+    causes: Causes | None = None,
+) -> Diagnosis:
+    """Takes all the paths for the logs of one pool. `since` is by the logs' own clocks."""
+    causes = causes or load_causes()
+    scan = Scan(causes, since, dates)
+    skipped = []
+    for found in files_under([top, *more]):
+        skipped += [found] if isinstance(found, Skipped) else _read(scan, *found)
+    scan.end()
+    cases = all_cases(scan, causes)
+    errors = _errors(scan, {case.cause.name for case in cases})
+    return Diagnosis(findings(cases), len(scan.files), errors, skipped, list(doubts(scan, cases)))
 
 
-def _scan(log: LogFile, sightings: Sightings, claims: IdleClaims) -> bool:
-    lines, is_log = 0, False
-    for data in chunks(log.path):
-        piece = Piece(log, data, lines)
-        is_log |= _find_signs(piece, sightings)
-        is_log = is_log or any(map(time_of, data[:8192].splitlines()))
-        claims.feed(piece)
-        lines += data.count(b"\n")
-    return is_log
+def _read(scan: Scan, outer: str, opener: Opener) -> list[Skipped]:
+    def take(name: str, blocks: Iterator[bytes]) -> None:
+        if name != outer and (reason := why_not_read(name.rpartition("/")[2])):
+            raise Skip(reason)
+        scan.read(name, blocks)
+
+    return list(unpack(outer, opener, take))
 
 
-def _find_signs(piece: Piece, sightings: Sightings) -> bool:
-    any_found = False
-    for sign in SIGNS:
-        places: dict[tuple[bytes | None, ...], list[int]] = {}
-        if (first := piece.data.find(sign.needle)) >= 0:
-            for found in sign.pattern.finditer(piece.data, first):
-                places.setdefault(found.groups(), []).append(found.start())
-        for details, at in places.items():
-            any_found = True
-            sighting = sightings.entry(sign.kind, piece.log, details)
-            sighting.count += len(at)
-            sighting.first = sighting.first or piece.line(at[0])
-            sighting.last = piece.line(at[-1])
-            sighting.quotes += map(piece.quote, at[: QUOTES - len(sighting.quotes)])
-    return any_found
+def _errors(scan: Scan, found: set[str]) -> list[ErrorLine]:
+    left = [(host, at) for (host, _, cause), at in scan.tally.errors.items() if cause not in found]
+    left.sort(key=lambda each: -each[1].count)
+    return [
+        ErrorLine(**at.first.quoted().model_dump(), host=host, count=at.count)
+        for host, at in left[:_MAX_ERRORS]
+    ]

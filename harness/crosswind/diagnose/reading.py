@@ -1,120 +1,105 @@
-"""Finds log files under any name, and reads them in bounded pieces."""
+"""Reads a stream in bounded pieces, in which each entry of the log is one line of UTF-8."""
 
 import codecs
-import gzip
-import os
+import contextlib
+import itertools
+import json
 import re
-import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
-_CHUNK = 1 << 20
-#: What a run writes beside its logs. Some of these quote the logs.
-_NOT_LOGS = re.compile(
-    r"(results|ads)\.json|history\.jsonl|(config|processes|missing)\.txt|junit\.xml|summary\.md"
-    r"|(report|allure)\.html|allure-(results|history)|\..*"
-)
-_ROTATED = re.compile(r"(.*?)(?:[.-](old|\d+|\d{8}T\d{6}))?(?:\.gz)?")
-_STAMP = re.compile(
-    rb"(?:(\d{4})-)?(\d\d?)[/-](\d\d?)(?:/(\d{4}|\d\d))?[ T]+(\d\d?):(\d\d):(\d\d(?:\.\d+)?)"
-    rb"|^\(?(1\d{9}(?:\.\d+)?)\)? "
-)
-#: Stands in where a time stamp has none. It is a leap year, so that 2/29 is a date.
-_NO_YEAR = 2000
-_YEAR = 366 * 86400
+from crosswind.diagnose.archives import Skip
+from crosswind.diagnose.stamps import STAMP
+from crosswind.model.encoding import encoding_of
 
+PIECE = 1 << 20
+#: Parts two entries that share a line of the file, and so does not count as a line's end.
+SAME_LINE = b"\r\n"
 
-@dataclass(frozen=True)
-class LogFile:
-    path: Path
-    #: Relative to the folder that is being diagnosed.
-    name: str
-    #: The folder that it is in. Empty in a flat layout.
-    host: str
-    #: The same for a log and its rotated forerunners.
-    series: str
+_HOLE = bytes(8)
+#: The first choice is there for speed: it is how nearly every line begins.
+_STAMPED = rf"\d\d/\d\d/\d\d \d|[^\n]{{0,60}}?(?:{STAMP})".encode()
+_UNSTAMPED_LINES = re.compile(rb"\n(?!%s|\Z)[^\n]*(?:\n(?!%s|\Z)[^\n]*)*" % (_STAMPED, _STAMPED))
+_BEGINS = re.compile(rb"\s*$|\.\.\.$|ERROR\b|Error:|WARNING\b|-- |\S*[$#] | *\d+\.\d+ +[a-z]")
+_GOES_ON = re.compile(rb"[\s(<]|[A-Z_]+:\d+:")
+_MAIL_QUOTES = re.compile(rb"(?m)^(?: ?>)+ ?")
+_RUN_TOGETHER = re.compile(rb"(?<=[^\s:\]])(?<!touched) +(?=\d\d?/\d\d?(?:/\d+)? \d\d:\d\d:\d\d)")
+_JOURNAL_JSON = re.compile(rb'(?m)^\{.*"MESSAGE".*')
 
 
-def find_logs(top: Path) -> list[LogFile]:
-    """Each series comes oldest first."""
-    if top.is_file():
-        return [LogFile(top, top.name, "", top.name)]
-    found = []
-    for folder, folders, names in os.walk(top):
-        folders[:] = [name for name in folders if not _NOT_LOGS.fullmatch(name)]
-        for name in names:
-            path = Path(folder, name)
-            if path.is_file() and not _NOT_LOGS.fullmatch(name):
-                relative = path.relative_to(top)
-                stem, age = _rotation(name)
-                places = [part for part in relative.parts[:-1] if part not in ("log", "logs")]
-                host = places[0] if places else ""
-                series = str(relative.with_name(stem))
-                found.append((series, age, LogFile(path, str(relative), host, series)))
-    return [log for *_, log in sorted(found, key=lambda each: (each[0], each[1], each[2].name))]
+def pieces(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Lines keep their numbers: an entry that was wrapped is followed by empty lines."""
+    for number, text in enumerate(_whole_lines(_utf8(blocks))):
+        # Only a short text can have been through a mail program or a web page.
+        if number == 0 and len(text) < PIECE // 2:
+            text = _MAIL_QUOTES.sub(b"", text.replace("\xa0".encode(), b" "))
+            text = _RUN_TOGETHER.sub(SAME_LINE, re.sub(rb" \n", b"\n", text))
+        if text.startswith(b"{"):
+            text = _JOURNAL_JSON.sub(_as_syslog, text)
+        yield _UNSTAMPED_LINES.sub(_unwrapped, b"\n" + text)[1:]
 
 
-def _rotation(name: str) -> tuple[str, tuple[int, int]]:
-    rotated = _ROTATED.fullmatch(name)
-    stem, mark = (rotated[1] or name, rotated[2]) if rotated else (name, None)
-    if mark is None or mark == "old":
-        return stem, (2 if mark is None else 1, 0)
-    number = int(mark.replace("T", ""))
-    # A date counts up towards the present, and a logrotate number counts down.
-    return stem, (0, number if len(mark) >= 8 else -number)
+def _utf8(reads: Iterator[bytes]) -> Iterator[bytes]:
+    """A crash or a copy-and-truncate rotation leaves a hole of NULs, which is stepped over."""
+    blocks: Iterator[bytes] = filter(None, (each.replace(_HOLE, b"") for each in reads))
+    if not (head := next((each for each in blocks if each.strip(b"\0")), b"")):
+        raise Skip("empty")
+    encoding = encoding_of(head)
+    blocks = itertools.chain([head.removeprefix(codecs.BOM_UTF8)], blocks)
+    # HTCondor's own words are ASCII, so only UTF-16 has to be converted before it is searched.
+    if encoding and encoding.startswith("utf_16"):
+        blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
+    return (block.translate(None, b"\r\0") for block in blocks)
 
 
-def chunks(path: Path) -> Iterator[bytes]:
-    """Whole lines, about a megabyte at a time. A damaged archive raises `OSError` at the damage."""
-    rest = b""
+def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    held = bytearray()
     try:
-        for block in _blocks(path):
-            lines, newline, rest = (rest + block).rpartition(b"\n")
-            if newline:
-                yield lines + newline
-            elif len(rest) > _CHUNK:
-                yield rest
-                rest = b""
-    except (EOFError, zlib.error) as error:
-        raise OSError(f"damaged: {error}") from None
-    if rest:
-        yield rest + b"\n"
+        for block in blocks:
+            held += block
+            if len(held) >= PIECE:
+                end = _last_entry(held)
+                yield bytes(held[:end])
+                del held[:end]
+    except Exception:
+        # What came before the damage is still worth reading.
+        if held:
+            yield bytes(held) + b"\n"
+        raise
+    if held:
+        yield bytes(held.removesuffix(b"\n")) + b"\n"
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as raw:
-        zipped = raw.peek(2).startswith(b"\x1f\x8b")
-        stream = gzip.GzipFile(fileobj=raw) if zipped else raw
-        block = stream.read1(_CHUNK)
-        # Windows tools save excerpts as UTF-16.
-        wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        decode = codecs.getincrementaldecoder("utf-16")("replace").decode
-        if not wide and block[:512].count(0) > 8 and block[:512].strip(b"\0"):
-            return
-        while block:
-            yield decode(block).encode() if wide else block
-            block = stream.read1(_CHUNK)
+def _last_entry(text: bytearray) -> int:
+    """Where to cut, so that the lines of one entry stay together."""
+    starts = re.compile(rb"\n(?=%s)" % _STAMPED).finditer(text, len(text) - 4096)
+    return max((each.end() for each in starts), default=text.rfind(b"\n") + 1 or len(text))
 
 
-def time_of(line: bytes) -> float | None:
-    """Seconds since the epoch, taking the log's clock for UTC."""
-    if not (stamp := _STAMP.search(line, 0, 60)):
-        return None
-    if stamp[8]:
-        return float(stamp[8])
-    year = int(stamp[1] or stamp[4] or _NO_YEAR)
-    try:
-        day = datetime(year + 2000 * (year < 100), int(stamp[2]), int(stamp[3]), tzinfo=UTC)
-    except ValueError:
-        return None
-    return day.timestamp() + int(stamp[5]) * 3600 + int(stamp[6]) * 60 + float(stamp[7])
+def _unwrapped(unstamped: re.Match[bytes]) -> bytes:
+    """Joins each of these lines to the entry above it, unless it begins a message of its own."""
+    out: list[bytes] = []
+    joined, above, under_stamp = 0, b"", unstamped.start() > 0
+    for line in unstamped[0].split(b"\n")[1:]:
+        # A tool's messages have no stamps, so only their shape shows where one was wrapped.
+        wrapped = 40 < len(above) <= 80 and not line[:1].isupper() and not above.endswith(b".")
+        goes_on = under_stamp or (above and (wrapped or _GOES_ON.match(line)))
+        if goes_on and not _BEGINS.match(line):
+            out.append(b" " + line.strip())
+            joined += 1
+        else:
+            out.append(b"\n" * (joined + 1) + line)
+            joined, under_stamp = 0, False
+        above = line.strip()
+    return b"".join(out) + b"\n" * joined
 
 
-def seconds_between(earlier: bytes, later: bytes) -> float | None:
-    """Of two lines. Stamps without a year may run over New Year."""
-    start, end = time_of(earlier), time_of(later)
-    if start is None or end is None:
-        return None
-    return end - start + _YEAR * (end - start < -_YEAR / 2)
+def _as_syslog(line: re.Match[bytes]) -> bytes:
+    """A line of `journalctl -o json`."""
+    with contextlib.suppress(ValueError, KeyError, TypeError, OverflowError):
+        entry = json.loads(line[0])
+        time = datetime.fromtimestamp(int(entry["__REALTIME_TIMESTAMP"]) // 10**6, UTC)
+        program = entry.get("SYSLOG_IDENTIFIER", "condor")
+        text = f"{time.isoformat()} {entry['_HOSTNAME']} {program}[0]: {entry['MESSAGE']}"
+        return " ".join(text.split()).encode(errors="replace")
+    return line[0]

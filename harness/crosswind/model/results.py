@@ -103,12 +103,21 @@ class Finding(Record):
     source: str | None = None
     target: str | None = None
     port: int | None = None
+    #: In HTCondor's own words, where it gives one.
+    reason: str = ""
+    first_seen: str = ""
+    last_seen: str = ""
     lines: list[QuotedLine] = []
 
     def as_text(self) -> str:
         quotes = [f"    {each.file}:{each.line}: {each.text}" for each in self.lines]
         times = f", {self.count} times" if self.count > 1 else ""
-        return "\n".join([f"{self.summary} [{self.cause}{times}]", *quotes, f"  {self.check}"])
+        text = [f"{self.summary} [{self.cause}{times}]"]
+        if self.first_seen:
+            text.append(f"  First seen {self.first_seen}, last seen {self.last_seen}")
+        if self.reason not in self.summary:
+            text.append(f"  HTCondor's reason: {self.reason}")
+        return "\n".join([*text, *quotes, f"  {self.check}"])
 
 
 class Resemblance(Record):
