@@ -1,21 +1,20 @@
-"""Finds the Toxiproxy server, or gets one. Debian does not package it."""
+"""Finds the Toxiproxy server, or builds one. Debian does not package it."""
 
 import shutil
-import urllib.request
+import tempfile
 from pathlib import Path
 
 from crosswind.builds.build import Progress
+from crosswind.builds.install.bootstrap import bootstrap
 from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.platforms import LINUX_X86_64
 from crosswind.system import programs
 from crosswind.system.cache import Cache, file_digest
 
 VERSION = "2.12.0"
 PROGRAM = "toxiproxy-server"
 _MODULE = f"github.com/Shopify/toxiproxy/v2/cmd/server@v{VERSION}"
-_RELEASE = (
-    f"https://github.com/Shopify/toxiproxy/releases/download/v{VERSION}/{PROGRAM}-linux-amd64"
-)
-_RELEASE_SHA256 = "556d891134a3c582dc1e1a3f7335fd55142e5965769855a00b944e13e48302fc"
+_USUAL_GO = "/usr/local/go/bin/go"
 _RECIPE = f"toxiproxy-{VERSION}"
 
 
@@ -27,38 +26,42 @@ def find_toxiproxy(cache: Cache) -> Path | None:
 
 
 def prepare_toxiproxy(cache: Cache, progress: Progress) -> Path:
-    """One on PATH; else one built with Go; else the upstream release, checked by its checksum."""
+    """One on PATH; else one built with this machine's Go; else one built with Debian's."""
 
     def make(folder: Path) -> dict[str, str]:
         failures = []
-        for obtain in (_compile, _download):
+        for find_go in (_installed_go, _debians_go):
             try:
-                obtain(folder / PROGRAM, progress)
+                with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                    _compile(find_go(Path(scratch), progress), Path(scratch), progress)
+                    Path(scratch, "server").rename(folder / PROGRAM)
                 return {"version": VERSION, "sha256": file_digest(folder / PROGRAM)}
-            except (HarnessError, OSError) as error:
+            except HarnessError as error:
                 failures.append(str(error).strip().splitlines()[-1])
         raise Unavailable(
-            f"cannot get the Toxiproxy server ({'; '.join(failures)}); "
-            f"install Go 1.23 or later, or put {PROGRAM} on PATH"
+            f"cannot build the Toxiproxy server ({'; '.join(failures)}); "
+            f"set GOPROXY to a proxy that this machine can reach, or put {PROGRAM} on PATH"
         )
 
     return find_toxiproxy(cache) or cache.get(_RECIPE, make, needs=[PROGRAM]).folder / PROGRAM
 
 
-def _compile(target: Path, progress: Progress) -> None:
-    go = shutil.which("go") or shutil.which("/usr/local/go/bin/go")
-    if go is None:
-        raise Unavailable("Go is not installed")
+def _installed_go(scratch: Path, progress: Progress) -> str:
+    if go := shutil.which("go") or shutil.which(_USUAL_GO):
+        return go
+    raise Unavailable("Go is not installed")
+
+
+def _debians_go(scratch: Path, progress: Progress) -> str:
+    """Unpacked and not installed. Its programs are static, so they run on any Linux."""
+    options = ["--variant=extract", "--include=golang-1.24-go"]
+    bootstrap("trixie", LINUX_X86_64, scratch / "root", options, progress)
+    return str(scratch / "root/usr/lib/go-1.24/bin/go")
+
+
+def _compile(go: str, scratch: Path, progress: Progress) -> None:
     progress(f"Toxiproxy {VERSION}: building with Go")
-    environment = {"CGO_ENABLED": "0", "GOBIN": str(target.parent)}
-    programs.run_to_completion([go, "install", _MODULE], "go install", env=environment)
-    (target.parent / "server").rename(target)
-
-
-def _download(target: Path, progress: Progress) -> None:
-    progress(f"Toxiproxy {VERSION}: downloading the upstream release")
-    with urllib.request.urlopen(_RELEASE, timeout=60) as response:
-        target.write_bytes(response.read())
-    if file_digest(target) != _RELEASE_SHA256:
-        raise HarnessError("the downloaded release has the wrong checksum")
-    target.chmod(0o755)
+    places = {"GOBIN": scratch, "GOPATH": scratch / "modules", "GOCACHE": scratch / "objects"}
+    environment = {"CGO_ENABLED": "0", "GOROOT": "", **{k: str(v) for k, v in places.items()}}
+    argv = [go, "install", "-modcacherw", _MODULE]
+    programs.run_to_completion(argv, "go install", env=environment)

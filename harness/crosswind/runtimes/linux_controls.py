@@ -1,38 +1,43 @@
 """Controls for a Linux host that is Crosswind's alone, worked from inside with iproute2."""
 
 from crosswind.runtimes.controls import Controls
+from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.posix import PosixHost
+from crosswind.system.guard import ON_A_HOST
+
+#: Shell text that gives each of its arguments to `ip` as a command.
+IP_BATCH = 'printf "%s\\n" "$@" | ip -batch -'
+#: Stopping all first keeps a daemon from acting on the death of another.
+KILL_EVERYTHING = f"{ON_A_HOST}kill -STOP -1; kill -KILL -1"
 
 
-def interface_setup(interface: str, address: str, gateway: str) -> list[str]:
+def interface_setup(address: str) -> list[str]:
     """`ip` commands. With a /32 address a host has no neighbour but the fabric."""
     return [
-        f"address replace {address}/32 dev {interface}",
-        f"link set {interface} up",
-        f"route replace default via {gateway} dev {interface} onlink",
+        f"address replace {address}/32 dev eth0",
+        "link set eth0 up",
+        f"route replace default via {GATEWAY} dev eth0 onlink",
     ]
 
 
 class LinuxControls(Controls):
     """Only for a host with network and PID namespaces, or a kernel, of its own."""
 
-    def __init__(self, host: PosixHost, interface: str, gateway: str) -> None:
+    def __init__(self, host: PosixHost) -> None:
         super().__init__(host.name)
         self._host = host
-        self._interface = interface
-        self._gateway = gateway
 
     def _ip(self, *commands: str) -> None:
-        self._host.check("sh", "-c", 'printf "%s\\n" "$@" | ip -batch -', "sh", *commands)
+        self._host.check("sh", "-c", ON_A_HOST + IP_BATCH, "sh", *commands)
 
     def link_is_up(self) -> bool:
-        return bool(self._host.check("ip", "-4", "address", "show", "dev", self._interface, "up"))
+        return bool(self._host.check("ip", "-4", "address", "show", "dev", "eth0", "up"))
 
     def set_link(self, *, up: bool) -> None:
         if up:
-            self._ip(*interface_setup(self._interface, self._host.address, self._gateway))
+            self._ip(*interface_setup(self._host.address))
         else:
-            self._ip(f"link set {self._interface} down", f"address flush dev {self._interface}")
+            self._ip("link set eth0 down", "address flush dev eth0")
 
     def renumber(self, address: str) -> None:
         self.set_link(up=False)
@@ -56,13 +61,12 @@ class LinuxControls(Controls):
     def set_power(self, *, on: bool) -> None:
         self.set_link(up=on)
         if not on:
-            # Stopping all first keeps a daemon from acting on the death of another. The sockets
-            # must go too, or they would send their FIN once the link is back.
             self._kill_everything()
-            self._host.check("ss", "--kill", "--tcp", "state", "connected")
+            # The sockets must go too, or they would send their FIN once the link is back.
+            self._host.check("sh", "-c", f"{ON_A_HOST}ss --kill --tcp state connected")
 
     def _kill_everything(self) -> None:
-        self._host.execute(["bash", "-c", "kill -STOP -1; kill -KILL -1"], b"", 30)
+        self._host.execute(["bash", "-c", KILL_EVERYTHING], b"", 30)
 
     def disk_is_full(self) -> bool:
         return self._host.check("stat", "-f", "-c", "%a", self._host.home).strip() == "0"

@@ -10,13 +10,28 @@ from crosswind.model.placement import Placement
 from crosswind.runtimes.host import Host
 
 GATEWAY = "10.77.0.1"
+#: What makes a network a router that passes on any packet, and answers each that it cannot.
+ROUTER_SYSCTLS = {
+    "net.ipv4.ip_forward": "1",
+    "net.ipv4.icmp_ratemask": "0",
+    **{
+        f"net.ipv4.conf.{interfaces}.{setting}": "0"
+        for interfaces in ("all", "default")
+        for setting in ("rp_filter", "arp_ignore", "send_redirects")
+    },
+}
 
 
 class Network(ABC):
+    """Each host is behind an interface of its own on the router."""
+
     #: The router's own address: every host's gateway and name server.
-    gateway: str
+    gateway = GATEWAY
     #: Where the router finds the Toxiproxy server.
     toxiproxy: str
+
+    def __init__(self) -> None:
+        self._numbers = itertools.count()
 
     @abstractmethod
     def start_router(self, agent: Path) -> socket.socket:
@@ -33,15 +48,6 @@ class Network(ABC):
     @abstractmethod
     def close(self) -> None:
         """Removes the router, after the caller has closed the hosts. May be called twice."""
-
-
-class StarNetwork(Network):
-    """Each host is behind an interface of its own on the router."""
-
-    gateway = GATEWAY
-
-    def __init__(self) -> None:
-        self._numbers = itertools.count()
 
     def allocate(self) -> tuple[str, str]:
         """The name of a new interface on the router, and an address for the host behind it."""

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from crosswind.model.errors import HarnessError, Unavailable
@@ -48,9 +49,10 @@ def require(program: str, package: str = "") -> str:
     raise Unavailable(f"{program} is not installed; install it with `apt-get install {package}`")
 
 
-def require_root(purpose: str) -> None:
-    if os.geteuid() != 0:
-        raise Unavailable(f"{purpose} needs root; run this command with sudo")
+def sysctl(name: str) -> str | None:
+    """None for a setting that this kernel does not have."""
+    path = Path("/proc/sys", *name.split("."))
+    return path.read_text().strip() if os.access(path, os.R_OK) else None
 
 
 class Ended(NamedTuple):

@@ -1,7 +1,6 @@
 """From an empty cache to a verdict, for somebody who has an engine and no root."""
 
 import os
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -17,14 +16,13 @@ from crosswind.model.platforms import LINUX_X86_64
 from crosswind.model.results import load_run
 from crosswind.system.cache import Cache, digest
 
+from ..rootless.developer import COMMAND, UID, developer, succeed
 from ..runtimes.subjects import debian
-from .developer import UID, developer
 
 pytestmark = pytest.mark.slow
 
-_COMMAND = ("-c", "import sys; from crosswind.cli.main import main; sys.exit(main())")
 _BUILD = "from tests.runtimes.subjects import debian; print(debian().root)"
-_ONE_TEST = ("-k", "test_slot_reports_the_platform_of_its_host", "-n", "0")
+_IN_CONTAINERS = ("--runtime", "container")
 
 # The engine has no network, so the stand-in for Debian's image brings its own package archive.
 _ARCHIVE = """
@@ -52,16 +50,10 @@ def someone_without_namespaces(machine):
         yield made
 
 
-def succeed(done):
-    assert done.returncode == 0, done.stdout[-4000:]
-    return done.stdout
-
-
 def test_smoke_passes_and_is_timed_against_namespaces(someone, engine, tmp_path, capsys):
     load = os.getloadavg()[0]
-    said = succeed(someone.python(*_COMMAND, "setup"))
-    assert f"using the container runtime, on {engine.description}" in said
-    succeed(someone.python(*_COMMAND, "run", "--runtime", "container", "--out", "smoke"))
+    succeed(someone.python(*COMMAND, "setup", *_IN_CONTAINERS))
+    succeed(someone.python(*COMMAND, "run", *_IN_CONTAINERS, "--out", "smoke"))
     run = load_run(someone.home / "smoke")
     assert (run.verdict, run.profile, run.runtime) == ("pass", "smoke", "container")
     hit = {fault.kind for result in run.results for fault in result.faults if fault.hits}
@@ -70,7 +62,7 @@ def test_smoke_passes_and_is_timed_against_namespaces(someone, engine, tmp_path,
     assert engine.client.volumes.list() == []
 
     for arguments in (["setup"], ["run", "--out", str(tmp_path)]):
-        subprocess.run([sys.executable, *_COMMAND, *arguments], check=True)
+        subprocess.run([sys.executable, *COMMAND, *arguments], check=True)
     usual = load_run(tmp_path)
     assert usual.runtime == "namespace"
     with capsys.disabled():
@@ -81,31 +73,8 @@ def test_smoke_passes_and_is_timed_against_namespaces(someone, engine, tmp_path,
         )
 
 
-def test_a_package_of_ones_own_is_installed_and_run(someone):
-    shutil.copy(debian().root.parent / "condor.deb", someone.home)
-    succeed(someone.python(*_COMMAND, "run", "--build", "condor.deb", "--out", "own", *_ONE_TEST))
-    run = load_run(someone.home / "own")
-    assert [build.source for build in run.builds] == ["condor.deb"]
-    assert "passed" in [each.outcome for each in run.results]
-
-
-def test_the_cache_is_the_developers_own_to_remove(someone):
-    root = Path(succeed(someone.python("-c", _BUILD)).split()[-1])
-    assert {path.lstat().st_uid for path in root.rglob("*")} == {UID}
-
-
-def test_what_an_interrupted_build_left_is_removed(someone):
-    staging = Path(".cache/crosswind/staging/interrupted")
-    make = f"from pathlib import Path; Path('{staging}/entry').mkdir(0o700, parents=True)"
-    succeed(someone.python("-c", make))
-    (someone.home / staging / "entry/file").touch()
-    os.chown(someone.home / staging / "entry", 300041, 300041)
-    assert str(staging) in succeed(someone.python(*_COMMAND, "clean"))
-    assert not (someone.home / staging).exists()
-
-
 def test_with_no_way_to_build_both_remedies_are_given(someone_without_namespaces):
-    done = someone_without_namespaces.python(*_COMMAND, "setup")
+    done = someone_without_namespaces.python(*COMMAND, "setup")
     assert done.returncode == 3
     complaint = done.stdout.splitlines()[-1]
     assert "/etc/subuid" in complaint

@@ -4,6 +4,7 @@ office 192.0.2.2 ── router ── 198.51.100.2 machine
        spare ──────────────── spare
 """
 
+import ctypes
 import os
 import subprocess
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from crosswind.fabric.fabric import Fabric
 from crosswind.model.site import Machine
 from crosswind.runtimes.namespace.enclosure import Enclosure
 from crosswind.runtimes.namespace.network import NamespaceNetwork
-from crosswind.runtimes.namespace.taps import join_network
 from crosswind.system.cache import Cache
 from crosswind.waiting.waits import eventually
 
@@ -42,6 +42,12 @@ ip -br link; ip -br -4 address; ip -4 route show table all; ip rule; nft list ru
 ss -Hltu; ss -Hlx; cat /etc/resolv.conf /etc/hosts /proc/mounts; hostname; find /var/tmp
 for process in /proc/[0-9]*; do [ $process = /proc/$$ ] || cat $process/comm 2>/dev/null; done
 """
+
+
+def join_network(namespace_file: str) -> None:
+    """Moves the calling thread, and what it starts from now on, to that network namespace."""
+    with Path(namespace_file).open() as namespace:
+        assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
 
 
 class Premises:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 from crosswind.model.platforms import LINUX_I686, Platform
 from crosswind.model.site import Image
-from crosswind.runtimes.namespace.taps import in_network
 from crosswind.runtimes.ssh.attached import attach
 from crosswind.runtimes.vm.host import add_vm
 from crosswind.system.cache import Cache
@@ -34,8 +32,7 @@ def attached(folder: Path) -> Iterator[Subject]:
         with premises.in_office():
             host = attach(network, where, build, {"box": premises.machine()}, Cache(), print)
         # Other subjects share this thread, so only a fresh connection goes back to the office.
-        dial = host.ssh._dial
-        host.ssh._dial = lambda limit: in_network(premises.office, partial(dial, limit))
+        host.ssh._dial = premises.in_office()(host.ssh._dial)
         with closing(host):
             fabric.dns.publish({where.fqdn: host.address})
             yield Subject(host, host.address, where.fqdn)

@@ -32,7 +32,7 @@ def check_tools() -> str:
     mmdebstrap = programs.require("mmdebstrap")
     if not KEYRING.exists():
         raise Unavailable(f"{KEYRING} is missing; `apt-get install debian-archive-keyring`")
-    rootless.check_privilege("building a Debian root")
+    rootless.check_privilege()
     return mmdebstrap
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crosswind.builds.build import Build, Progress
-from crosswind.system import programs
+from crosswind.system import programs, rootless
 from crosswind.system.cache import Cache, digest
 
 ROOT_LABEL, HOME_LABEL = "crosswind-root", "crosswind-home"
@@ -27,9 +27,9 @@ def prepare_disks(build: Build, cache: Cache, progress: Progress) -> BuildDisks:
             features = "none,has_journal,extent,dir_index,filetype,sparse_super,large_file,ext_attr"
             mke2fs = [programs.require("mke2fs", "e2fsprogs"), "-q", "-t", "ext4", "-O", features]
             layout = ["-m", "0", "-b", "4096", "-L", label, *content]
-            programs.run_to_completion(
-                [*mke2fs, *layout, str(folder / label), _DISK_SIZES[label]], "making a VM's disk"
-            )
+            # The user's own files are root's to the user's stand-in, and so on the disk.
+            argv = [*rootless.nsenter(), *mke2fs, *layout, str(folder / label), _DISK_SIZES[label]]
+            programs.run_to_completion(argv, "making a VM's disk")
         return {"root": str(build.root)}
 
     entry = cache.get(

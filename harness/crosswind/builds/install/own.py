@@ -51,7 +51,7 @@ class OwnBuild:
                     f"{contents.platform}; build it again"
                 )
             suite = self.base or systems.suite_for(self.label, contents.stamp)
-            rootless.check_privilege("installing a build")
+            rootless.check_privilege()
             system = systems.system_root(suite, self.platform, cache, progress)
             progress(f"{self.label}: installing on debian:{suite} {self.platform.debian_arch}")
             systems.copy_without_htcondor(system, folder / "root")

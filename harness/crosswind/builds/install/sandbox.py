@@ -10,6 +10,7 @@ from typing import IO
 
 from crosswind.model.errors import HarnessError
 from crosswind.system import programs
+from crosswind.system.guard import guard
 from crosswind.system.rootless import as_root
 
 DEADLINE = 600
@@ -20,7 +21,7 @@ _ENV = {
     "DEBIAN_FRONTEND": "noninteractive",
 }
 _CAPABILITIES = "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setfcap"
-_ENTER = f"""
+_ENTER = f"""{guard("mnt", "uts")}
 set -e
 root=$1
 shift

@@ -12,6 +12,7 @@ from typing import Any
 from crosswind.model.errors import HarnessError
 from crosswind.runtimes.container.shell import ARGV, SPOOL, Shell
 from crosswind.runtimes.host import DEADLINE
+from crosswind.runtimes.linux_controls import KILL_EVERYTHING
 from crosswind.system.containers.engine import Engine, engine_errors
 from crosswind.system.containers.owner import await_removal, remove_container
 from crosswind.system.containers.running import start_container
@@ -103,7 +104,7 @@ class Box:
     def kill_everything(self) -> None:
         """But the first shell, and the one that does it: `kill` is built in."""
         with self._shell(_START_DEADLINE) as shell:
-            shell.execute(["eval", "kill -STOP -1; kill -KILL -1"], b"", _START_DEADLINE)
+            shell.execute(["eval", KILL_EVERYTHING], b"", _START_DEADLINE)
             with self._lock:
                 self._idle = [each for each in self._idle if each is self.first]
 

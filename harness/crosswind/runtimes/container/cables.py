@@ -13,10 +13,9 @@ from collections.abc import Sequence
 from crosswind.model.errors import HarnessError
 from crosswind.runtimes.container.box import Box
 from crosswind.runtimes.container.shell import Shell
+from crosswind.runtimes.linux_controls import IP_BATCH
 from crosswind.system.containers.engine import Engine
 from crosswind.system.containers.running import finished_container
-
-IP_BATCH = 'printf "%s\\n" "$@" | ip -batch -'
 
 _FOLDER = "/run/crosswind-cables"
 #: For the router. It has no name, so the engine removes it with the lab's last container.

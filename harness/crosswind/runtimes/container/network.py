@@ -20,46 +20,25 @@ from crosswind.builds.build import Build, Progress
 from crosswind.builds.install import images as image_store
 from crosswind.builds.install.images import Images
 from crosswind.model.errors import HarnessError, Unavailable
-from crosswind.model.placement import DOMAIN, Placement
-from crosswind.model.platforms import LINUX_I686
+from crosswind.model.placement import Placement
 from crosswind.runtimes.container import shell as container_shell
 from crosswind.runtimes.container.box import Box
-from crosswind.runtimes.container.cables import IP_BATCH, VOLUME, Cables
+from crosswind.runtimes.container.cables import VOLUME, Cables
 from crosswind.runtimes.container.shell import Shell
 from crosswind.runtimes.host import DEADLINE, Host, Process
-from crosswind.runtimes.linux_controls import LinuxControls, interface_setup
-from crosswind.runtimes.namespace.network import NamespaceHost
-from crosswind.runtimes.network import GATEWAY, StarNetwork
-from crosswind.runtimes.posix import PosixHost
+from crosswind.runtimes.linux_controls import IP_BATCH, LinuxControls
+from crosswind.runtimes.linux_host import LinuxHost, personality
+from crosswind.runtimes.network import GATEWAY, ROUTER_SYSCTLS, Network
 from crosswind.system.cache import Cache
 from crosswind.system.containers.engine import Engine
 
 _DEADLINE = 120
-
-_HOST_SETUP = f"""
-printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
-echo '127.0.0.1 localhost' >/etc/hosts
-if ! id alice 2>/dev/null; then
-    echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
-    echo 'alice:x:4000:' >>/etc/group
-fi
-{IP_BATCH}
-"""
 
 _ROUTER_SETUP = f"""
 mkdir /agent
 tar -x -C /agent
 {IP_BATCH}
 """
-_ROUTER_SETTINGS = {
-    "net.ipv4.ip_forward": "1",
-    "net.ipv4.icmp_ratemask": "0",
-    **{
-        f"net.ipv4.conf.{interfaces}.{setting}": "0"
-        for interfaces in ("all", "default")
-        for setting in ("rp_filter", "arp_ignore", "send_redirects")
-    },
-}
 
 
 def check_containers() -> str:
@@ -75,27 +54,21 @@ def check_containers() -> str:
 
 class _ContainerControls(LinuxControls):
     def __init__(self, host: "ContainerHost") -> None:
-        super().__init__(host, "eth0", GATEWAY)
+        super().__init__(host)
         self._box = host.box
 
     def _kill_everything(self) -> None:
         self._box.kill_everything()
 
 
-class ContainerHost(PosixHost):
-    home = NamespaceHost.home
-    scratch = NamespaceHost.scratch
-    user = NamespaceHost.user
-    service_user = NamespaceHost.service_user
-
+class ContainerHost(LinuxHost):
     def __init__(
         self, engine: Engine, placement: Placement, image: str, address: str, **options: Any
     ) -> None:
         self.name = placement.name
         self.address = address
         self._engine = engine
-        # HTCondor takes Arch from uname, which says i686 only under this personality.
-        self._personality = ["setarch", "i686"] if placement.platform == LINUX_I686 else []
+        self._personality = personality(placement.platform)
         self.box = Box(
             engine,
             self.name,
@@ -154,7 +127,7 @@ class ContainerHost(PosixHost):
         self.box.close()
 
 
-class ContainerNetwork(StarNetwork):
+class ContainerNetwork(Network):
     toxiproxy = image_store.TOXIPROXY
 
     def __init__(self, cache: Cache, progress: Progress) -> None:
@@ -173,7 +146,7 @@ class ContainerNetwork(StarNetwork):
             "router",
             self._router_image,
             cap_add=["NET_ADMIN", "NET_RAW"],
-            sysctls=_ROUTER_SETTINGS,
+            sysctls=ROUTER_SYSCTLS,
             mounts=[VOLUME],
         )
         self._cables = Cables(self._engine, self._router, self._router_image)
@@ -194,8 +167,7 @@ class ContainerNetwork(StarNetwork):
         self._hosts.append(host.box)
         try:
             self._cables.lay(host.box, interface, self.route_commands(interface, address))
-            inside = ["link set lo up", "link set eth0 addrgenmode none"]
-            host.box.set_up(_HOST_SETUP, *inside, *interface_setup("eth0", address, GATEWAY))
+            host.settle()
         except BaseException:
             host.close()
             raise

@@ -8,29 +8,42 @@ interface. Nothing has a name on the machine, so nothing can be left behind.
 import contextlib
 import os
 import socket
-import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 
 from crosswind.model.errors import HarnessError
-from crosswind.system.programs import require, search_path
+from crosswind.system import programs, rootless
+from crosswind.system.guard import OWN, REFUSAL, guard
 
 _START_DEADLINE = 60
+#: The kernel's name for a kind of namespace, where it is not that of unshare's option.
+_FILES = {"mount": "mnt"}
+# An ordinary user's thread cannot enter a network, so a program opens the thing and hands it over.
+_OPEN = """
+import os, socket, sys
+opened = os.open(sys.argv[1], os.O_RDWR) if sys.argv[1] else socket.socket().detach()
+socket.send_fds(socket.socket(fileno=0), [b" "], [opened])
+"""
 
 
 class Enclosure:
     def __init__(self, name: str, namespaces: Sequence[str], argv: Sequence[str]) -> None:
         """Returns when `argv` has printed a line, which shows that the namespaces exist."""
         self._name = name
-        options = [f"--{kind}" for kind in ("net", "pid", *namespaces)]
+        kinds = ("net", "pid", *namespaces)
+        unshare = ["unshare", *(f"--{kind}" for kind in kinds), "--fork", "--kill-child"]
+        checked = guard(*(_FILES.get(kind, kind) for kind in kinds)) + 'exec "$@"'
         self.channel, theirs = socket.socketpair()
         with theirs, tempfile.TemporaryFile() as complaints:
-            self._process = subprocess.Popen(
-                [require("unshare"), *options, "--fork", "--kill-child", *argv],
+            self._process = programs.start(
+                [*rootless.nsenter(), *unshare, "sh", "-c", checked, "sh", *argv],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=complaints,
-                env={"PATH": search_path(), "LC_ALL": "C"},
+                env={"PATH": programs.search_path(), "LC_ALL": "C"},
+                umask=0o022,
                 # Ctrl-C must leave hosts running until their evidence has been collected.
                 start_new_session=True,
             )
@@ -65,22 +78,36 @@ class Enclosure:
 
     def enter(self, *namespaces: str) -> list[str]:
         """An argv prefix. Namespaces are named as nsenter's options are."""
-        files = {"mount": "mnt", "pid": "pid_for_children"}
-        options = [f"--{kind}=/proc/{self.pid}/ns/{files.get(kind, kind)}" for kind in namespaces]
-        return [require("nsenter"), *options]
+        options = []
+        for kind in namespaces:
+            name = _FILES.get(kind, kind)
+            # Of `unshare` itself only the children are in the new PID namespace.
+            file = Path(f"/proc/{self.pid}/ns", "pid_for_children" if kind == "pid" else name)
+            try:
+                if str(file.readlink()) == OWN[name]:
+                    raise HarnessError(f"{self._name}: {REFUSAL}")
+            except OSError:
+                raise HarnessError(f"{self._name} is gone") from None
+            options.append(f"--{kind}={file}")
+        return rootless.nsenter(*options)
 
     def ip(self, commands: Sequence[str]) -> None:
         """Runs this machine's `ip` on the enclosure's network."""
-        done = subprocess.run(
-            [*self.enter("net"), require("ip"), "-batch", "-"],
-            input="".join(f"{command}\n" for command in commands),
-            capture_output=True,
-            text=True,
-            timeout=_START_DEADLINE,
-            check=False,
-        )
-        if done.returncode != 0:
-            raise HarnessError(f"{self._name}: ip failed: {done.stderr.strip()}")
+        batch = "".join(f"{command}\n" for command in commands).encode()
+        argv = [*self.enter("net"), "ip", "-batch", "-"]
+        if (done := programs.run(argv, stdin=batch, deadline=_START_DEADLINE)).status != 0:
+            raise HarnessError(f"{self._name}: ip failed: {done.complaint}")
+
+    def open_inside(self, device: str = "") -> int:
+        """A descriptor of the device, or else of a new TCP socket, in the enclosure's network."""
+        ours, theirs = socket.socketpair()
+        argv = [*self.enter("net"), sys.executable, "-IS", "-c", _OPEN, device]
+        with ours, theirs, theirs.makefile("rb") as way_back:
+            if (done := programs.run(argv, stdin=way_back)).status != 0:
+                raise HarnessError(f"{self._name}: {done.complaint.rpartition('] ')[2]}")
+            opened = socket.recv_fds(ours, 1, 1)[1][0]
+        os.set_inheritable(opened, False)
+        return opened
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -88,6 +115,6 @@ class Enclosure:
         self.channel.close()
         try:
             self._process.wait(timeout=20)
-        except subprocess.TimeoutExpired:
+        except programs.Late:
             self._process.kill()
             self._process.wait()

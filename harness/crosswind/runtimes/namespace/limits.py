@@ -4,6 +4,7 @@ import resource
 from pathlib import Path
 
 from crosswind.model.errors import Unavailable
+from crosswind.system.programs import sysctl
 
 #: What one execute host with a job uses of each.
 _SYSCTLS = {
@@ -31,8 +32,8 @@ def _capacities() -> dict[str, int]:
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     found = {"raise the hard limit of `ulimit -n`": files // _FILES_PER_HOST}
     for name, each in _SYSCTLS.items():
-        if (path := Path("/proc/sys", name.replace(".", "/"))).exists():
-            found[f"raise the sysctl {name}"] = int(path.read_text()) // each
+        if limit := sysctl(name):
+            found[f"raise the sysctl {name}"] = int(limit) // each
     for line in Path("/proc/meminfo").read_text().splitlines():
         if line.startswith("MemAvailable:"):
             found["free or add memory"] = int(line.split()[1]) * 1024 // _BYTES_PER_HOST

@@ -4,27 +4,26 @@ import ctypes
 import os
 import socket
 import struct
-import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crosswind.builds.build import Build
 from crosswind.model.errors import HarnessError
-from crosswind.model.placement import DOMAIN, Placement
-from crosswind.model.platforms import LINUX_I686
+from crosswind.model.placement import Placement
 from crosswind.runtimes.host import Host
-from crosswind.runtimes.linux_controls import LinuxControls, interface_setup
+from crosswind.runtimes.linux_controls import LinuxControls
+from crosswind.runtimes.linux_host import LEND_DEVICES, LinuxHost, personality
 from crosswind.runtimes.namespace.enclosure import Enclosure
 from crosswind.runtimes.namespace.limits import raise_file_limit
-from crosswind.runtimes.network import GATEWAY, StarNetwork
-from crosswind.runtimes.posix import PATH, PosixHost
+from crosswind.runtimes.network import GATEWAY, ROUTER_SYSCTLS, Network
+from crosswind.runtimes.posix import PATH
 from crosswind.system import programs
 
 #: All namespaces share the kernel's ARP table of 1,024, which is not ours to enlarge. Permanent
 #: entries do not count against it, but they also make a dead host silent, not unreachable.
 _HOSTS_WITH_ARP = 100
-_HOME = "/var/lib/crosswind"
 
 # Runs in the new namespaces. The writable layer is a tmpfs that hides the build's own folder,
 # so a host needs no place on the machine's disk. Until pivot_root, paths are reached from the
@@ -35,15 +34,13 @@ cd "$1"
 mount -n -t tmpfs -o mode=755 layers "$1"
 layers=/proc/self/fd/3
 exec 3<"$1"
-mkdir -p $layers/work $layers/root $layers/upper/etc $layers/upper/dev $layers/upper{_HOME} \\
+mkdir -p $layers/work $layers/root $layers/upper/dev $layers/upper{LinuxHost.home} \\
     $layers/upper/machine
-printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >$layers/upper/etc/resolv.conf
-echo '127.0.0.1 localhost' >$layers/upper/etc/hosts
-printf %s "$2" >/proc/sys/kernel/hostname
 mount -n -c -t overlay -o lowerdir=.,upperdir=$layers/upper,workdir=$layers/work root $layers/root
 cd "$1/root"
 exec 3<&-
-mount -n -c -t tmpfs -o size=512m,mode=755 home .{_HOME}
+mount -n -c -t tmpfs -o size=512m,mode=755 home .{LinuxHost.home}
+{LEND_DEVICES}
 mount -n -c -t proc proc proc
 mount -n -c -o bind,ro proc/sys proc/sys
 mount -n -c -t sysfs -o ro sysfs sys
@@ -51,20 +48,16 @@ pivot_root . machine
 PATH={PATH}
 # A build need not have umount, so the machine's own lets go of the machine.
 chroot /machine umount -n -c -l /
-echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
-echo 'alice:x:4000:' >>/etc/group
+hostname "$2"
 echo ready
 # With SIGCHLD ignored the kernel reaps orphans, which is all that this PID 1 has to do.
 exec env --ignore-signal=CHLD cat
 """
 
-_ROUTER_BOOT = """
+_SYSCTLS = (f"echo {on} >/proc/sys/{name.replace('.', '/')}" for name, on in ROUTER_SYSCTLS.items())
+_ROUTER_BOOT = f"""
 set -e
-cd /proc/sys/net/ipv4
-echo 1 >ip_forward
-for setting in conf/*/rp_filter conf/*/arp_ignore conf/*/send_redirects icmp_ratemask; do
-    echo 0 >$setting
-done
+{"; ".join(_SYSCTLS)}
 ip link set lo up
 ip address add "$0/32" dev lo
 cd "$1"
@@ -74,20 +67,14 @@ exec "$@"
 """
 
 
-class NamespaceHost(PosixHost):
-    home = _HOME
-    scratch = "/var/tmp/crosswind"
-    user = "alice"
-    service_user = "condor"
+class NamespaceHost(LinuxHost):
     _hung: HarnessError | None = None
 
     def __init__(self, placement: Placement, root: Path, address: str) -> None:
         self.name = placement.name
         self.address = address
-        self.controls = LinuxControls(self, "eth0", GATEWAY)
-        # HTCondor takes Arch from uname, which says i686 only under this personality.
-        i686 = placement.platform == LINUX_I686
-        self._personality = [programs.require("setarch"), "i686"] if i686 else []
+        self.controls = LinuxControls(self)
+        self._personality = personality(placement.platform)
         boot = ["sh", "-c", BOOT, "boot", str(root), self.name]
         self.enclosure = Enclosure(f"host {self.name}", ["mount", "uts", "ipc"], boot)
 
@@ -98,24 +85,27 @@ class NamespaceHost(PosixHost):
         if self._hung:
             raise self._hung
         try:
-            done = subprocess.run(
+            done = programs.run(
                 [*self.shell_command(), *argv],
-                input=stdin,
-                capture_output=True,
+                stdin=stdin,
+                deadline=limit,
                 env={"PATH": PATH},
-                timeout=limit,
+                umask=0o022,
                 start_new_session=True,
-                check=False,
             )
-        except subprocess.TimeoutExpired:
+        except programs.Late:
             self._hung = HarnessError(f"{self.name} did not answer in {limit:g} s")
             raise self._hung from None
         if done.stderr.startswith((b"nsenter:", b"setarch:")):
-            raise HarnessError(f"{self.name}: {done.stderr.decode(errors='replace').strip()}")
-        return done.returncode, done.stdout, done.stderr
+            raise HarnessError(f"{self.name}: {done.complaint}")
+        return done
 
     def _open(self, path: str, flags: int, mode: int = 0) -> int:
-        """Opens a host's file without a process, resolving symbolic links inside the host."""
+        """Opens a host's file without a process, resolving symbolic links inside the host.
+
+        An ordinary user is refused the private files of the host's other accounts. Those are left
+        to a process on the host, which is root there.
+        """
         openat2, resolve_in_root = 437, 0x10
         how = struct.pack("QQQ", flags | os.O_CLOEXEC, mode, resolve_in_root)
         try:
@@ -133,17 +123,25 @@ class NamespaceHost(PosixHost):
             os.close(root)
 
     def read(self, path: str, offset: int = 0) -> bytes:
-        with os.fdopen(self._open(path, os.O_RDONLY), "rb") as file:
+        with suppress(PermissionError), os.fdopen(self._open(path, os.O_RDONLY), "rb") as file:
             file.seek(offset)
             return file.read()
+        return super().read(path, offset)
 
     def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
-        with os.fdopen(self._open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            os.fchmod(file.fileno(), mode)
-            file.write(data)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        try:
+            with os.fdopen(self._open(path, flags, mode), "wb") as file:
+                os.fchmod(file.fileno(), mode)
+                file.write(data)
+        except PermissionError:
+            super().write(path, data, mode)
 
     def list_folder(self, path: str) -> list[str]:
-        folder = self._open(path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            folder = self._open(path, os.O_RDONLY | os.O_DIRECTORY)
+        except PermissionError:
+            return super().list_folder(path)
         try:
             return sorted(os.listdir(folder))  # noqa: PTH208 - a descriptor, not a path
         finally:
@@ -163,7 +161,7 @@ def _without_arp(interface: str, neighbour: str, *, ours: int, theirs: int) -> l
     ]
 
 
-class NamespaceNetwork(StarNetwork):
+class NamespaceNetwork(Network):
     def __init__(self, toxiproxy: Path) -> None:
         super().__init__()
         raise_file_limit()
@@ -188,13 +186,12 @@ class NamespaceNetwork(StarNetwork):
         try:
             cable = f"link add {interface} type veth peer name eth0 netns {host.enclosure.pid}"
             outside = [cable, *self.route_commands(interface, address)]
-            inside = ["link set lo up", "link set eth0 addrgenmode none"]
-            inside += interface_setup("eth0", address, GATEWAY)
+            inside = []
             if int(interface.removeprefix("host")) >= _HOSTS_WITH_ARP:
                 outside += _without_arp(interface, address, ours=1, theirs=2)
                 inside += _without_arp("eth0", GATEWAY, ours=2, theirs=1)
             self.router.ip(outside)
-            host.enclosure.ip(inside)
+            host.settle("eth0", *inside)
         except BaseException:
             host.close()
             raise

@@ -3,11 +3,10 @@
 import sys
 
 from crosswind.builds.toxiproxy import prepare_toxiproxy
-from crosswind.model.errors import HarnessError, Unavailable
-from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.model.errors import Unavailable
 from crosswind.runtimes.namespace.network import NamespaceNetwork
 from crosswind.runtimes.runtime import LabRuntime
-from crosswind.system import programs
+from crosswind.system import programs, rootless
 
 _PROGRAMS = ("unshare", "nsenter", "setarch", "pivot_root", "ip", "nft", "dnsmasq")
 
@@ -18,14 +17,9 @@ class NamespaceRuntime(LabRuntime):
     def check(self) -> str:
         if sys.platform != "linux":
             raise Unavailable("the namespace runtime needs Linux; use a Linux machine or VM")
-        programs.require_root("the namespace runtime")
         for program in _PROGRAMS:
             programs.require(program)
-        try:
-            trial = ["sh", "-c", "echo; cat"]
-            Enclosure("a trial namespace", ["mount", "uts", "ipc"], trial).close()
-        except HarnessError as error:
-            raise Unavailable(f"{error}; inside a container, start it with --privileged") from None
+        rootless.check_privilege()
         return ""
 
     def prepare(self) -> None:

@@ -11,18 +11,18 @@ from typing import TypeVar
 from crosswind.builds.build import Build, Progress
 from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.model.placement import Placement
-from crosswind.model.platforms import LINUX_I686
 from crosswind.model.site import Machine
 from crosswind.runtimes.linux_controls import LinuxControls
+from crosswind.runtimes.linux_host import personality
 from crosswind.runtimes.namespace.network import BOOT, NamespaceNetwork
 from crosswind.runtimes.namespace.taps import plug_tap
-from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.ssh.host import SAY_PID, SshHost, as_root
 from crosswind.runtimes.ssh.link import plug_link
 from crosswind.runtimes.ssh.session import PATIENCE, AgentSession, Leased
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.system.cache import Cache, digest
-from crosswind.system.programs import require, run_to_completion
+from crosswind.system.programs import run_to_completion
+from crosswind.system.rootless import nsenter
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class AttachedHost(SshHost):
         title = f"machine {label}"
         super().__init__(placement.name, SshConnection(title, machine.address, machine))
         self.controls = _Controls(self, label, machine)
-        self.wrapper = ["setarch", "i686"] if placement.platform == LINUX_I686 else []
+        self.wrapper = personality(placement.platform)
         self._placement, self._machine, self._build = placement, machine, build
         order = {
             "name": self.name,
@@ -64,12 +64,13 @@ class AttachedHost(SshHost):
             tap, self.address = plug_tap(network)
             self._session.carry(tap)
         self.check_platform(self.check("uname", "-m").strip(), self._placement.platform)
-        self.bring_up("eth0")
+        self.settle()
 
     def _send_build(self, folder: str, cache: Cache, progress: Progress) -> None:
         def make(entry: Path) -> dict[str, str]:
-            tar = [require("tar"), "--numeric-owner", "-I", "gzip -1", "-C", str(self._build.root)]
-            run_to_completion([*tar, "-cf", str(entry / "root.tgz"), "."], "packing the build")
+            tar = [*nsenter(), "tar", "--numeric-owner", "-I", "gzip -1", "-cf"]
+            argv = [*tar, str(entry / "root.tgz"), "-C", str(self._build.root), "."]
+            run_to_completion(argv, "packing the build")
             return {"root": str(self._build.root)}
 
         packed = cache.get(f"packed-{_build_name(self._build)}", make, needs=["root.tgz"])
@@ -98,7 +99,7 @@ def _build_name(build: Build) -> str:
 
 class _Controls(LinuxControls):
     def __init__(self, host: AttachedHost, label: str, machine: Machine) -> None:
-        super().__init__(host, "eth0", GATEWAY)
+        super().__init__(host)
         self._label = label
         self._disposable = machine.disposable
 

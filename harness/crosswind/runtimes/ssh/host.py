@@ -12,9 +12,8 @@ from pathlib import PurePosixPath
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import Platform
 from crosswind.runtimes.host import Completed
-from crosswind.runtimes.linux_controls import interface_setup
-from crosswind.runtimes.network import GATEWAY
-from crosswind.runtimes.posix import PATH, PosixHost
+from crosswind.runtimes.linux_host import LinuxHost
+from crosswind.runtimes.posix import PATH
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.system.programs import require
 
@@ -40,12 +39,7 @@ def as_root(user: str, argv: Sequence[str]) -> str:
     return shlex.join([*([] if user == "root" else ["sudo", "-n"]), *argv])
 
 
-class SshHost(PosixHost):
-    home = "/var/lib/crosswind"
-    scratch = "/var/tmp/crosswind"
-    user = "alice"
-    service_user = "condor"
-
+class SshHost(LinuxHost):
     def __init__(self, name: str, ssh: SshConnection) -> None:
         self.name = name
         self.ssh = ssh
@@ -80,12 +74,6 @@ class SshHost(PosixHost):
         if status != 0:
             raise HarnessError(f"{self.name}: {done}")
         return done.stdout
-
-    def bring_up(self, card: str) -> None:
-        """Makes that interface the host's eth0, with its address and its one route."""
-        setup = [f"link set {card} name eth0", "link set eth0 addrgenmode none", "link set lo up"]
-        setup += interface_setup("eth0", self.address, GATEWAY)
-        self._script("ip -batch -", stdin="".join(f"{line}\n" for line in setup).encode())
 
     def check_platform(self, found: str, platform: Platform) -> None:
         """`found` is what `uname -m` says on the host."""

@@ -1,21 +1,18 @@
 """This machine's end of a dedicated link to an attached machine, Linux or Windows."""
 
-import subprocess
-
 from crosswind.model.errors import HarnessError
 from crosswind.model.site import Link
 from crosswind.runtimes.namespace.network import NamespaceNetwork
-from crosswind.system.programs import require
+from crosswind.system import programs
 
 
 def _ip(link: Link, *arguments: str) -> str:
-    done = subprocess.run([require("ip"), *arguments], capture_output=True, text=True, check=False)
-    if done.returncode != 0:
+    if (done := programs.run(["ip", *arguments])).status != 0:
         raise HarnessError(
-            f"cannot use {link.interface}: {done.stderr.strip()} "
-            "`link.interface` has to name an Ethernet interface of this machine"
+            f"cannot use {link.interface}: {done.complaint} "
+            "`link.interface` has to name an Ethernet interface of this machine, and takes root"
         )
-    return done.stdout
+    return done.text
 
 
 def check_link(link: Link) -> None:

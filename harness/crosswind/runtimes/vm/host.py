@@ -5,12 +5,12 @@ import time
 
 from crosswind.builds.build import Build, Progress
 from crosswind.builds.install.disks import HOME_LABEL, ROOT_LABEL, prepare_disks
-from crosswind.model.placement import DOMAIN, Placement
+from crosswind.model.placement import Placement
 from crosswind.model.site import Image
 from crosswind.runtimes.linux_controls import LinuxControls
+from crosswind.runtimes.linux_host import LEND_DEVICES
 from crosswind.runtimes.namespace.network import NamespaceNetwork
 from crosswind.runtimes.namespace.taps import plug_tap
-from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.posix import PATH
 from crosswind.runtimes.ssh.host import SAY_PID, SshHost, as_root
 from crosswind.runtimes.vm import qemu, shipped
@@ -26,14 +26,8 @@ echo "$1" >/proc/sys/kernel/hostname
 mkdir -p {_ROOT}
 mount -t ext4 -o noatime "$(findfs LABEL={ROOT_LABEL})" {_ROOT}
 cd {_ROOT}
-if [ ! -d .{SshHost.home} ]; then
-    mkdir -p .{SshHost.home}
-    rm -f etc/resolv.conf
-    printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >etc/resolv.conf
-    echo '127.0.0.1 localhost' >etc/hosts
-    echo '{SshHost.user}:x:4000:4000::/tmp:/bin/sh' >>etc/passwd
-    echo '{SshHost.user}:x:4000:' >>etc/group
-fi
+mkdir -p .{SshHost.home}
+{LEND_DEVICES}
 mount -t ext4 -o noatime,nodelalloc "$(findfs LABEL={HOME_LABEL})" .{SshHost.home}
 mount -t proc proc proc
 mount -t sysfs sysfs sys
@@ -68,7 +62,7 @@ class VmHost(SshHost):
         pid, card, kernel = said.split()[-3:]
         self.pid = int(pid)
         self.check_platform(kernel, self._platform)
-        self.bring_up(card)
+        self.settle(card)
         self.set_clock()
 
     def set_clock(self) -> None:
@@ -102,7 +96,7 @@ class VmHost(SshHost):
 
 class VmControls(LinuxControls):
     def __init__(self, host: VmHost) -> None:
-        super().__init__(host, "eth0", GATEWAY)
+        super().__init__(host)
         self._vm = host
 
     def is_powered(self) -> bool:

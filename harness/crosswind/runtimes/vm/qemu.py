@@ -5,7 +5,6 @@ import json
 import os
 import re
 import socket
-import subprocess
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -16,8 +15,7 @@ from crosswind.builds.install.disks import BuildDisks
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686, Platform
 from crosswind.runtimes.namespace.enclosure import Enclosure
-from crosswind.runtimes.namespace.taps import in_network
-from crosswind.system.programs import require
+from crosswind.system import programs
 
 #: By these a guest tells its two interfaces apart.
 CONTROL_MAC, LAB_MAC = "52:54:00:77:00:01", "52:54:00:77:00:02"
@@ -30,7 +28,7 @@ FORWARDED_PORT = 2222
 
 
 def emulator(platform: Platform) -> str:
-    return require(
+    return programs.require(
         f"qemu-system-{'i386' if platform == LINUX_I686 else 'x86_64'}", "qemu-system-x86"
     )
 
@@ -76,7 +74,7 @@ class Qemu:
         with ours, theirs:
             ours.settimeout(_DEADLINE)
             self._monitor = ours.makefile("rwb")
-            self._process = subprocess.Popen(
+            self._process = programs.start(
                 [
                     *("sh", "-c", _FAVOURED, "sh", *self.enclosure.enter("net", "pid"), *argv),
                     *("-accel", accelerator(), "-nodefaults", "-no-user-config"),
@@ -116,8 +114,10 @@ class Qemu:
 
     def dial(self, limit: float) -> socket.socket:
         """Connects to the guest's SSH port."""
-        place = ("127.0.0.1", FORWARDED_PORT)
-        return in_network(self.enclosure, lambda: socket.create_connection(place, limit))
+        with socket.socket(fileno=self.enclosure.open_inside()) as wire:
+            wire.settimeout(limit)
+            wire.connect(("127.0.0.1", FORWARDED_PORT))
+            return wire.dup()
 
     def last_words(self) -> str:
         """The end of what QEMU and the guest's serial console have printed."""

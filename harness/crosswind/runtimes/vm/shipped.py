@@ -3,7 +3,6 @@
 import functools
 import os
 import shlex
-import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +14,7 @@ from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import LINUX_I686
 from crosswind.runtimes.vm import qemu
 from crosswind.runtimes.vm.machine import VirtualMachine
+from crosswind.system import programs
 from crosswind.system.cache import Cache, digest
 
 _BOOT_SECONDS = 300
@@ -37,8 +37,7 @@ def _argv(guest: ShippedGuest, disks: BuildDisks, tap: int | None) -> list[str]:
 
 @functools.cache
 def _qemu_version() -> str:
-    argv = [qemu.emulator(LINUX_I686), "-version"]
-    return subprocess.run(argv, capture_output=True, text=True, check=False).stdout
+    return programs.run([qemu.emulator(LINUX_I686), "-version"]).text
 
 
 def prepare_snapshot(disks: BuildDisks, cache: Cache, progress: Progress) -> Path:

@@ -1,8 +1,6 @@
 """Starts containers, all of them through testcontainers and none of them privileged."""
 
-import os
 import secrets
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -78,7 +76,6 @@ def unpack(archive: Iterable[bytes], folder: Path, *options: str) -> None:
     with tempfile.TemporaryFile(dir=folder.parent) as file:
         file.writelines(archive)
         file.seek(0)
-        argv = [programs.require("tar"), "-xpf", "-", "--numeric-owner", "-C", str(folder)]
-        done = subprocess.run([*argv, *options], stdin=file, capture_output=True, check=False)
-    if done.returncode != 0:
-        raise HarnessError(f"unpacking into {folder} failed: {os.fsdecode(done.stderr)[-400:]}")
+        argv = ["tar", "-xpf", "-", "--numeric-owner", "-C", str(folder), *options]
+        if (done := programs.run(argv, stdin=file)).status != 0:
+            raise HarnessError(f"unpacking into {folder} failed: {done.complaint[-400:]}")

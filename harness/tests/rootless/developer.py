@@ -1,4 +1,4 @@
-"""A developer who has an engine and no root, made without touching this machine's accounts."""
+"""A developer who is not root, made without touching this machine's accounts."""
 
 import os
 import shutil
@@ -11,14 +11,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .engine import GROUP
+from crosswind.system.guard import guard
+
+from ..containers.engine import GROUP
 
 UID = 4243
+COMMAND = ("-c", "import sys; from crosswind.cli.main import main; sys.exit(main())")
 
 # In a mount namespace of its own. Python and the checkout may lie in root's home, so a folder
 # that the developer could not enter is replaced by one that holds only what is needed of it.
-_BECOME = f"""
+_BECOME = f"""{guard("mnt")}
 set -e
+mask=$(umask)
+umask 022
 home=$1 ranges=$2
 shift 2
 mkdir -p "$home/.machine"
@@ -41,6 +46,7 @@ while [ "$1" != -- ]; do
     mount -n --rbind "$home/.machine/$wanted" "$wanted"
 done
 shift
+umask $mask
 exec setpriv --reuid={UID} --regid={UID} --groups={GROUP} "$@"
 """
 
@@ -51,7 +57,8 @@ class Developer:
     #: Whether /etc/subuid gives the developer further ids, as `useradd` does.
     subordinate_ids: bool
 
-    def python(self, *arguments: str, deadline: int = 3600) -> subprocess.CompletedProcess[str]:
+    def start(self, *arguments: str) -> subprocess.Popen[str]:
+        """Python, with both streams on one pipe. The only engine is one that a test has started."""
         ranges = "developer:300000:65536" if self.subordinate_ids else ""
         needed = {Path(sys.base_prefix), Path(sys.prefix), Path(__file__).parents[3]}
         doors = [
@@ -61,21 +68,33 @@ class Developer:
             for each in (closed, wanted)
         ]
         become = ["unshare", "--mount", "sh", "-c", _BECOME, "become", str(self.home), ranges]
-        return subprocess.run(
+        return subprocess.Popen(
             [*become, *doors, "--", sys.executable, *arguments],
             env={
                 "HOME": str(self.home),
                 "PATH": f"{self.home}/bin:/usr/local/bin:/usr/bin:/bin",
-                "DOCKER_HOST": os.environ["DOCKER_HOST"],
+                "DOCKER_HOST": os.getenv("DOCKER_HOST", f"unix://{self.home}/no-engine"),
                 "PYTHONPATH": str(Path(__file__).parents[2]),
             },
             cwd=self.home,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=deadline,
-            check=False,
+            umask=0o077,  # As on many shared machines.
         )
+
+    def python(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        with self.start(*arguments) as process:
+            try:
+                said, _ = process.communicate(timeout=3600)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, said)
+
+
+def succeed(done: subprocess.CompletedProcess[str]) -> str:
+    assert done.returncode == 0, done.stdout[-4000:]
+    return done.stdout
 
 
 @contextmanager
