@@ -75,7 +75,7 @@ def test_output_is_sent_again_after_its_transfer_is_reset(lab, faults, execute):
 @pytest.mark.requirement("ACT-21")
 @RECONNECTABLE
 def test_output_transfer_that_cannot_start_ends_in_a_requeue(lab, faults, execute):
-    tries = for_version(execute.version, {">=25.2": 1, "": 5})
+    tries = for_version(execute.version, {">=25.4": 1, "": 5})
     faults.reset(execute, lab.submit, at=OUTPUT, times=tries)
     job = lab.submit.start_job()
 

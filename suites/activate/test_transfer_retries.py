@@ -50,7 +50,7 @@ def test_shadow_survives_a_second_try_at_input_before_the_first_has_ended(lab, f
     # Each broken transfer is one chance at the race.
     with faults.lose_reply(execute, lab.submit, at="FILETRANS_UPLOAD") as fault:
         job = lab.submit.start_job()
-        fault.wait_for_hits(for_version(lab.submit.version, {">=25": 30, "": 3}), within=120)
+        fault.wait_for_hits(for_version(lab.submit.version, {">=24.5": 30, "": 3}), within=120)
 
     assert job.finish().starts == 1
     deaths = lab.submit.log("shadow", "called during active transfer")

@@ -13,6 +13,7 @@ from crosswind.testing import (
     between,
     count,
     eventually,
+    for_version,
     matching,
     other_than,
 )
@@ -39,6 +40,20 @@ def test_ads_of_a_startd_that_is_cut_off_expire_and_return(lab, faults, execute)
         assert lab["neighbour"].slots() == count(1)
 
     eventually(execute.slots, all_have(DaemonStartTime=last["DaemonStartTime"]))
+
+
+@pytest.mark.requirement("ADS-11")
+@prompt_updates
+def test_ad_of_a_silent_startd_is_kept_for_a_whole_lifetime(lab, faults, execute):
+    faults.partition(execute, lab.manager)
+    (last,) = execute.slots()
+    always(execute.slots, count(1), seconds=2)
+
+    # A reconfig times the sweeps afresh, so the first one that can drop the ad does drop it.
+    lab.manager.reconfig(CLASSAD_LIFETIME=16)
+
+    eventually(execute.slots, EMPTY)
+    assert time.time() - last["LastHeardFrom"] == at_least(16)
 
 
 @pytest.mark.requirement("ADS-12")
@@ -74,7 +89,7 @@ def test_ad_with_a_shorter_lifetime_of_its_own_goes_before_the_others(lab, fault
 @pytest.mark.parametrize("manner", ["graceful", "fast"])
 def test_startd_that_is_turned_off_withdraws_its_ads(execute, manner):
     eventually(execute.slots, count(2))
-    eventually(daemon_ads_of(execute), count(1))
+    eventually(daemon_ads_of(execute), count(for_version(execute.version, {">=23.2": 1, "": 0})))
 
     execute.tool("condor_off", f"-{manner}", "-daemon", "startd")
 

@@ -78,6 +78,7 @@ def test_listed_knobs_become_attributes_and_follow_a_reconfig(execute):
 
 
 @pytest.mark.requirement("ADS-25")
+@pytest.mark.applies(versions=">=23.2")
 @pytest.mark.config("execute", NUM_SLOTS=3)
 def test_startd_has_one_daemon_ad_however_many_slots(execute):
     one = [has(Name=execute.fqdn, MyAddress=execute.slots()[0]["MyAddress"], TotalSlots=3)]
@@ -86,6 +87,7 @@ def test_startd_has_one_daemon_ad_however_many_slots(execute):
 
 
 @pytest.mark.requirement("ADS-25")
+@pytest.mark.applies(versions=">=23.2")
 @pytest.mark.config("execute", ENABLE_STARTD_DAEMON_AD=False)
 def test_daemon_ad_can_be_turned_off(faults, execute):
     after_updates(execute, 2)

@@ -55,6 +55,7 @@ def test_claim_that_ended_with_a_hold_is_not_used_for_the_next_job(lab, execute)
 
 @pytest.mark.requirement("DEF-3059")
 @pytest.mark.incident(ticket=3059)
+@pytest.mark.applies(versions=">=23.8")
 @pytest.mark.config("submit", SYSTEM_ON_VACATE_COOL_DOWN=8)
 def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
     job = lab.submit.start_job()

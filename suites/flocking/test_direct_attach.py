@@ -16,7 +16,7 @@ pytestmark = [
     ),
 ]
 # Before that, a slot ran only the jobs of the user as whom its startd had authenticated.
-as_a_daemon = pytest.mark.applies(versions=">=24.12")
+as_a_daemon = pytest.mark.applies(versions=">=24.9")
 
 
 @as_a_daemon

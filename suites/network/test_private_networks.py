@@ -76,7 +76,7 @@ def test_peers_in_one_private_network_bypass_ccb(lab, execute):
 
 
 @pytest.mark.requirement("NET-10")
-@pytest.mark.applies(versions=">=25.12")
+@pytest.mark.applies(versions=">=25.13")
 @pytest.mark.unstarted("submit", "execute")
 @pytest.mark.config("submit", "execute", CCB_ADDRESS=BROKER)
 def test_broker_relays_between_two_private_hosts(lab, faults, execute):

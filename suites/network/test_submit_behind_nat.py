@@ -32,7 +32,7 @@ def stay_public(faults, node):
         (use_the_broker, stay_public),
         (forward_a_port, forward_a_port),
         (forward_a_port, use_the_broker),
-        pytest.param(use_the_broker, use_the_broker, marks=pytest.mark.applies(versions=">=25.12")),
+        pytest.param(use_the_broker, use_the_broker, marks=pytest.mark.applies(versions=">=25.13")),
     ],
 )
 def test_job_runs_from_behind_nat(lab, faults, execute, submit_way, execute_way):
@@ -44,7 +44,7 @@ def test_job_runs_from_behind_nat(lab, faults, execute, submit_way, execute_way)
     assert bool(lab.connections(at="CCB_REGISTER")) == (use_the_broker in (submit_way, execute_way))
 
 
-@pytest.mark.applies(versions="<25.12")
+@pytest.mark.applies(versions="<25.13")
 def test_job_waits_unharmed_between_two_brokered_ends(lab, faults, execute):
     use_the_broker(faults, lab.submit)
     use_the_broker(faults, execute)

@@ -163,7 +163,9 @@ class Job:
         stdout = self.stdout()
         said = dict(re.findall(r"^(\w+)=(.*?)\r?\n", stdout, re.MULTILINE))
         if said.get("finished") != self.key:
-            raise Violation(f"{self} terminated without its own whole output: {stdout[-200:]!r}")
+            seen = repr(stdout[-200:])
+            text = f"{self} terminated without its own whole output: {seen}"
+            raise Violation(text, what=f"final output of {self}", seen=seen)
         returned = self.submission.read(f"output.{self.key}")
         if returned is None:
             raise Violation(f"{self} terminated, but its output file did not come back")

@@ -15,7 +15,7 @@ from crosswind.model.platforms import PlatformName
 from crosswind.model.requirements import Catalogue
 from crosswind.model.results import Result
 from crosswind.model.test_ids import former_id
-from crosswind.model.versions import VersionRange, in_range
+from crosswind.model.versions import FixedIn, VersionRange, has_fix, in_range
 
 #: Failures that have nothing to do with each other. A pattern that finds most of them names none.
 _UNRELATED = (
@@ -44,8 +44,9 @@ Word = Annotated[str, AfterValidator(str.lower)]
 
 class KnownIssue(Table):
     requirement: str
-    #: Holds if any build that took part is in the range.
-    versions: VersionRange
+    #: Holds if any build that took part is in the range and lacks the fix.
+    versions: VersionRange = ""
+    fixed_in: FixedIn = []
     #: Empty for every platform.
     platforms: list[PlatformName] = []
     #: Part of a test's id, where only some of the requirement's tests fail.
@@ -68,10 +69,15 @@ class KnownIssue(Table):
     intermittent: bool = False
 
     @model_validator(mode="after")
-    def _check_symptom(self) -> Self:
+    def _check_complete(self) -> Self:
         if not (self.signature or self.what or self.wanted or self.seen):
             raise BadKey("signature", "missing; add it, or one of `what`, `wanted` and `seen`")
+        if not self.fixed_in and "versions" not in self.model_fields_set:
+            raise BadKey("versions", "missing; add it, or `fixed_in`")
         return self
+
+    def affects(self, version: str) -> bool:
+        return in_range(version, self.versions) and not has_fix(version, self.fixed_in)
 
     def covers(self, result: Result) -> bool:
         test = result.repeat_of or result.test
@@ -79,7 +85,7 @@ class KnownIssue(Table):
             result.requirement == self.requirement
             and (self.test in test or self.test in former_id(test))
             and (not self.platforms or result.platform in self.platforms)
-            and any(in_range(build.version, self.versions) for build in result.builds)
+            and any(self.affects(build.version) for build in result.builds)
         )
 
     def names(self, failure: Failure, following: Sequence[Failure] = ()) -> bool:
@@ -144,9 +150,10 @@ def recognise(results: Sequence[Result], issues: Sequence[KnownIssue]) -> list[R
 
 def fixed(results: Sequence[Result], issues: Sequence[KnownIssue]) -> list[str]:
     """The entries whose tests ran and all passed."""
-    return [
+    names = (
         f"{issue.requirement} ({issue.reference})"
         for issue in issues
         if not issue.intermittent
         and {result.outcome for result in results if issue.covers(result)} == {"passed"}
-    ]
+    )
+    return list(dict.fromkeys(names))

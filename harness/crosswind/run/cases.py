@@ -11,7 +11,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import Target
 from crosswind.model.results import Result
 from crosswind.model.topology import Topology
-from crosswind.model.versions import in_range
+from crosswind.model.versions import has_fix, in_range
 
 UNREACHED = "the run ended before this test"
 
@@ -28,6 +28,7 @@ class Case:
     unstarted: frozenset[str]
     #: The candidate versions that the test is for.
     versions: str
+    fixed_in: list[str]
     #: Why it will not run, and whether that makes the run incomplete.
     obstacle: str = ""
     required: bool = True
@@ -47,6 +48,9 @@ class Case:
         version = settings.supply.get("candidate", self.target.platform).version
         if not in_range(version, self.versions):
             raise NotApplicable(f"the test is for HTCondor {self.versions}, not {version}")
+        if self.fixed_in and not has_fix(version, self.fixed_in):
+            fixes = ", ".join(self.fixed_in)
+            raise NotApplicable(f"the test needs a change that came in {fixes}; {version} lacks it")
 
     def results(self, **fields: Any) -> list[Result]:
         """One for each requirement."""

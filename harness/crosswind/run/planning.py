@@ -16,7 +16,7 @@ from crosswind.model.platforms import PLATFORMS, Target
 from crosswind.model.requirements import Catalogue
 from crosswind.model.suites import SUITES
 from crosswind.model.topology import Topology, load_topology
-from crosswind.model.versions import checked_range
+from crosswind.model.versions import checked_fixes, checked_range
 from crosswind.run.cases import Case
 from crosswind.run.options import Options, one_of
 from crosswind.runtimes import catalogue as runtimes
@@ -79,7 +79,8 @@ def make_case(test: MarkedTest, options: Options) -> Case:
         topology,
         placements,
         frozenset(_named("unstarted", stopped.args, placements) if stopped else ()),
-        applies.get("versions", ""),
+        applies["versions"],
+        applies["fixed_in"],
         suite=next((name for name in SUITES if test.marked(name)), ""),
         repeat_of=test.repeat_of,
     )
@@ -161,9 +162,10 @@ def _applies(test: MarkedTest) -> dict[str, Any]:
             given = limits[key] if isinstance(limits[key], list | tuple) else [limits[key]]
             limits[key] = [one_of(f"applies: {key}", str(each), known) for each in given]
     for key in limits:
-        one_of("applies", key, ("platforms", "runtimes", "versions"))
-    try:
-        checked_range(limits.get("versions", ""))
-    except ValueError as error:
-        raise UsageError(f"applies: versions: {error}") from None
+        one_of("applies", key, ("platforms", "runtimes", "versions", "fixed_in"))
+    for key, check, default in (("versions", checked_range, ""), ("fixed_in", checked_fixes, [])):
+        try:
+            limits[key] = check(limits.get(key, default))
+        except ValueError as error:
+            raise UsageError(f"applies: {key}: {error}") from None
     return limits

@@ -13,6 +13,12 @@ class Mutant:
     #: For `--config`.
     config: str
 
+    @property
+    def is_a_setting(self):
+        """Whether some line of configuration could do the same, even if a program is changed."""
+        words = self.config.split()
+        return words[0] != "MUTATION" or words[3] in ("knob", "unset", "ports")
+
     def __str__(self):
         return f"{self.suite}-{self.name}"
 
@@ -28,6 +34,7 @@ _BY_SUITE = {
     "ads": [
         ("updates-half-as-often", "ADS-08", code("startd knob UPDATE_INTERVAL *2")),
         ("ads-expire-late", "ADS-11", code("collector knob CLASSAD_LIFETIME *4")),
+        ("ads-expire-early", "ADS-11", code("collector knob CLASSAD_LIFETIME *0.5")),
         ("ads-not-withdrawn", "ADS-13", code(f"startd drops {INVALIDATE_STARTD_ADS}")),
         ("memory-one-short", "ADS-22", code("startd writes Memory +-1")),
     ],
