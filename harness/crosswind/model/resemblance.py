@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from crosswind.model.known_issues import KnownIssue
 from crosswind.model.results import Resemblance, Result
-from crosswind.model.versions import in_range
 
 
 def resemblances(
@@ -15,7 +14,7 @@ def resemblances(
     present = [
         issue
         for issue in issues
-        if any(in_range(build.version, issue.versions) for build in result.builds)
+        if any(issue.affects(build.version) for build in result.builds)
         and (not issue.platforms or result.platform in issue.platforms)
     ]
     telltales = {issue.logged for issue in present if issue.logged}
