@@ -1,5 +1,6 @@
 """Daemon logs, line by line."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -33,8 +34,10 @@ def parse_log(text: str) -> list[LogLine]:
     for line in text.splitlines():
         if stamped := _LINE.match(line):
             month, day, year, hour, minute, second = map(int, stamped.groups()[:6])
-            moment = datetime(2000 + year, month, day, hour, minute, second, tzinfo=UTC)
-            time, pid = moment.timestamp() + float(stamped[7] or 0), int(stamped[8] or 0)
+            # A job's output may begin with what only looks like a date.
+            with contextlib.suppress(ValueError):
+                moment = datetime(2000 + year, month, day, hour, minute, second, tzinfo=UTC)
+                time, pid = moment.timestamp() + float(stamped[7] or 0), int(stamped[8] or 0)
         lines.append(LogLine(time, pid, stamped[9] if stamped else line))
     return lines
 

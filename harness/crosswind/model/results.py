@@ -217,12 +217,15 @@ class Run(Record):
     requirements: dict[str, RequirementRecord] = {}
     results: list[Result]
 
+    def as_json(self) -> bytes:
+        # pydantic's own JSON would refuse the whole record for one name that is not UTF-8.
+        text = json.dumps(self.model_dump(by_alias=True), indent=1, ensure_ascii=False)
+        return f"{text}\n".encode(errors="replace")
+
     def save(self, folder: Path) -> None:
         """Replaces the file in one step, so that a killed run leaves a whole one."""
         draft = folder / f".{RESULTS_FILE}.new"
-        # pydantic's own JSON would refuse the whole record for one name that is not UTF-8.
-        text = json.dumps(self.model_dump(by_alias=True), indent=1, ensure_ascii=False)
-        draft.write_text(f"{text}\n", encoding="utf-8", errors="replace")
+        draft.write_bytes(self.as_json())
         draft.replace(folder / RESULTS_FILE)
 
 

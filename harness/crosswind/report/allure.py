@@ -14,6 +14,7 @@ from crosswind.model.results import Result, Run
 from crosswind.report import story
 from crosswind.report.repeat import repeat_command
 from crosswind.report.tally import label
+from crosswind.report.wording import legible
 
 RESULTS = "allure-results"
 
@@ -35,7 +36,7 @@ def _milliseconds(seconds: float) -> int:
 
 def _step(name: str, at: float, status: str = "passed") -> model2.TestStepResult:
     moment = _milliseconds(at)
-    return model2.TestStepResult(name=name, status=status, start=moment, stop=moment)
+    return model2.TestStepResult(name=legible(name), status=status, start=moment, stop=moment)
 
 
 def _steps(result: Result, evidence: Path | None) -> list[model2.TestStepResult]:
@@ -54,7 +55,9 @@ def _attachments(result: Result, evidence: Path | None, out: Path) -> list[model
         if text:
             source = f"{hashlib.sha256(text.encode()).hexdigest()[:32]}-attachment.txt"
             (out / source).write_text(text, encoding="utf-8")
-            attachments.append(model2.Attachment(name=name, source=source, type="text/plain"))
+            attachments.append(
+                model2.Attachment(name=legible(name), source=source, type="text/plain")
+            )
     return attachments
 
 
@@ -97,6 +100,8 @@ def write_allure(run: Run, folder: Path) -> None:
     # Only allure-pytest writes containers. If `--alluredir` sent it here, the folder is the user's.
     if any(out.glob("*-container.json")):
         return
+    # The logger would refuse a whole result for one name that is not UTF-8.
+    run = Run.model_validate_json(run.as_json())
     logger = AllureFileLogger(str(out), clean=True)
     for result in run.results:
         logger.report_result(_test(run, result, folder))

@@ -12,6 +12,7 @@ def _conditions(run: Run) -> dict[str, object]:
         "site configuration": run.config_sha256[:12],
         "known issues": run.known_issues_sha256[:12],
         "requirements": run.requirements_sha256[:12],
+        "allowances for a slow build": run.slowdown,
         "--strict-known": run.strict_known,
     }
 

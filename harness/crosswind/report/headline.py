@@ -61,6 +61,8 @@ def remarks(run: Run) -> Iterator[str]:
     """What a reader should know that belongs to no one failure."""
     yield from (f"The run is incomplete: {problem.rstrip('.')}." for problem in run.problems)
     yield from (f"The known issue {each} no longer fails, so remove it." for each in run.fixed)
+    if run.slowdown != 1:
+        yield f"Every deadline was {run.slowdown:g} times as long as usual."
     tests = [each for each in tests_of(run) if each.result.outcome != "not-run"]
     yield from _rates([each.result for each in tests if each.result.repeat_of])
     if apart := sum(each.result.outside_promise for each in tests):

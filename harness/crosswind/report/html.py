@@ -17,6 +17,7 @@ from crosswind.report.wording import legible
 #: A build that fails everything must still give a page that a browser can open.
 _MAX_STORIES = 60
 _LOG_LINES = 400
+_FOR_TOOLS = ("*/core*", "*/sanitizer.*", "*.pcap")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class _Account:
     """What the page shows of one test that ran and did not pass."""
 
     anchor: str
-    has_evidence: bool
+    #: Its evidence folder, and then the files in it that a debugger or Wireshark opens.
+    links: list[str]
     diagram: Diagram | None = None
     logs: list[story.MergedLine] = field(default_factory=list)
 
@@ -38,10 +40,16 @@ def _accounts(groups: list[Group], folder: Path) -> dict[str, _Account]:
 
 def _account(number: int, result: Result, folder: Path) -> _Account:
     anchor, evidence = f"test-{number}", story.evidence_folder(result, folder)
-    if not evidence or number > _MAX_STORIES:
-        return _Account(anchor, bool(evidence))
+    if not evidence:
+        return _Account(anchor, [])
+    files = [path for pattern in _FOR_TOOLS for path in sorted(evidence.glob(pattern))]
+    links = [
+        f"{result.evidence}/{name}" for name in ("", *(f.relative_to(evidence) for f in files))
+    ]
+    if number > _MAX_STORIES:
+        return _Account(anchor, links)
     drawn = diagram(story.moments(evidence))
-    return _Account(anchor, True, drawn, story.merged_logs(evidence, _LOG_LINES))
+    return _Account(anchor, links, drawn, story.merged_logs(evidence, _LOG_LINES))
 
 
 def _clock(seconds: float) -> str:

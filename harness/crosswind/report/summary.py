@@ -45,6 +45,7 @@ def _paragraphs(run: Run, groups: list[Group]) -> Iterator[str]:
         yield group.sentence
         yield from (f"    {line}" for line in group.details(run))
         if group.first.outcome != "not-run":
+            yield from [f"    Evidence: {group.first.evidence}"] * bool(group.first.evidence)
             which = "it" if len(group.tests) == 1 else "one"
             yield f"    To repeat {which}: {repeat_command(run, group.first)}"
         yield ""

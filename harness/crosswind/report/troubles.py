@@ -8,7 +8,7 @@ from crosswind.model.results import Result, Run
 from crosswind.report.tally import LABELS, Tested, label, natural, tests_of
 from crosswind.report.wording import counted, first_line, listed, without_numbers
 
-_MAX_NAMED = 3
+_MAX_NAMED, _MAX_FRAMES = 3, 5
 _HAPPENED = {
     "failed": "failed",
     "error": "ended in an error, which says nothing about HTCondor,",
@@ -54,6 +54,9 @@ class Group:
         if ran and (row := run.requirements.get(first.requirement)):
             yield f"{first.requirement} requires: {row.text}"
         yield f"{'What happened' if ran else 'The reason'}: {first_line(first.message, 500)}"
+        for crash in [each for each in first.failures if each.stack][:1]:
+            yield f"The stack of the {crash.daemon} on {crash.host}, innermost first:"
+            yield from (first_line(frame, 160) for frame in crash.stack.splitlines()[:_MAX_FRAMES])
         yield from (f"Diagnosis: {finding.summary}" for finding in first.diagnosis[:1])
         yield from self.resemblances
 
