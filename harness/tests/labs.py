@@ -12,11 +12,16 @@ from crosswind.model.topology import load_topology
 from crosswind.system.cache import Cache
 
 
+def lab_settings(*site_config):
+    cache = Cache()
+    supply = Supply(parse_builds([]), cache, print)
+    return Settings(supply, Runtimes("namespace", cache, print), *site_config)
+
+
 @contextmanager
 def built_lab(topology="single", changes=None):
     """Its hosts are up, and HTCondor is not."""
-    cache = Cache()
-    settings = Settings(Supply(parse_builds([]), cache, print), Runtimes("namespace", cache, print))
+    settings = lab_settings()
     shape = load_topology(topology, changes)
     with Lab(shape, settings.place(shape, Target(LINUX_X86_64)), settings) as lab:
         lab.build()

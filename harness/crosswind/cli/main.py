@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
 
     up = command("up", "keep a pool running, with a shell on any host")
     up.add_argument("topology", metavar="TOPOLOGY", help="a shipped name or a file")
-    up.add_argument("--check", action="store_true", help="validate and print it; start nothing")
+    up.add_argument("--check", action="store_true", help="print it, and what --config comes to")
     up.add_argument("--platform", help="for hosts that name none; default linux-x86_64")
     add_lab_options(up.add_argument)
 

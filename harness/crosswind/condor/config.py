@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from crosswind.condor.timers import SHORTENED
+from crosswind.condor.timers import LAB_TIMERS
 from crosswind.model.errors import UsageError
 from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.topology import Role
@@ -23,6 +23,7 @@ DAEMONS: dict[Role, tuple[str, ...]] = {
 }
 #: What `parse_log` reads.
 LOG_FORMAT = {"ALL_DEBUG": "D_SUB_SECOND D_PID", "DEBUG_TIME_FORMAT": '"%m/%d/%y %H:%M:%S"'}
+#: The last layer, so that a debug level from any other keeps the time stamps and pids.
 KEEP_LOG_FORMAT = f"ALL_DEBUG = $(ALL_DEBUG) {LOG_FORMAT['ALL_DEBUG']}\n"
 _SECURITY = {">=24": "security:recommended", "": "security:recommended_v9_0"}
 
@@ -89,7 +90,7 @@ def lab_knobs(
         "SCHEDD_SEND_RESCHEDULE": False,
         **LOG_FORMAT,
         "DEFAULT_USERLOG_FORMAT_OPTIONS": "ISO_DATE UTC SUB_SECOND",
-        **{knob: value for knob, (_, value) in SHORTENED.items()},
+        **LAB_TIMERS,
     }
 
 

@@ -1,6 +1,5 @@
 """One host's HTCondor: its configuration, its tools and the life of its master."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from crosswind.condor import config, health, sanitizers
 from crosswind.condor.config import Knobs, Program
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.logs import LogLine, Logs
+from crosswind.condor.redaction import note_secrets
 from crosswind.condor.stacks import Stacks
 from crosswind.condor.transitions import Transition, parse_transitions
 from crosswind.model.errors import (
@@ -17,7 +17,6 @@ from crosswind.model.errors import (
     NotApplicable,
     ToolFailed,
     ToolHung,
-    UsageError,
 )
 from crosswind.model.failures import Failure
 from crosswind.model.placement import Placement
@@ -46,7 +45,8 @@ class Instance:
         self._programs = programs
         self._installed: dict[str, str] = {}
         self._lab_knobs: Knobs = {}
-        self._knobs: dict[str, Any] = dict(placement.config)
+        #: What the topology and the test have set.
+        self.own_knobs: dict[str, Any] = dict(placement.config)
         self._planned: set[str | int] = set()
 
     def __repr__(self) -> str:
@@ -67,18 +67,12 @@ class Instance:
         self._lab_knobs = lab_knobs
         self.configure()
 
-    def check_site_config(self, text: str) -> None:
-        """A line that HTCondor cannot read is the user's mistake, and no failure of the build."""
-        said = self.try_tool("condor_config_val", "LOCAL_DIR").stderr
-        if refused := re.search(r"Configuration Error Line (\d+) .*50-site", said):
-            line = text.split("\n")[int(refused[1]) - 1]
-            raise UsageError(f"--config: HTCondor {self.version} refuses {line!r}; correct it")
-
     def configure(self, **knobs: Any) -> None:
         """Adds to the test's configuration layer. Running daemons are not told."""
-        self._knobs.update(knobs)
-        ours = config.without_defaults(self._lab_knobs, self._knobs)
-        for name, layer in (("10-crosswind", ours), ("90-test", self._knobs)):
+        self.own_knobs.update(knobs)
+        note_secrets(self.own_knobs)
+        ours = config.without_defaults(self._lab_knobs, self.own_knobs)
+        for name, layer in (("10-crosswind", ours), ("90-test", self.own_knobs)):
             text = config.render(layer, lambda each: self.dialect.in_config(self.install(each)))
             self.host.write(f"{self.host.home}/config.d/{name}", text.encode())
 

@@ -5,6 +5,7 @@ import hashlib
 import posixpath
 import re
 from dataclasses import dataclass
+from typing import cast
 
 from crosswind.condor.ads import COMPLETED, Ad, parse_ads
 from crosswind.condor.events import ROUTINE, EventKind, JobEvent
@@ -86,7 +87,7 @@ class Job:
     def stdout(self) -> str:
         """As the submit host has it now."""
         usual = self.submission.has_usual_output
-        path = f"stdout.{self._proc}" if usual else _stdout_path(eventually(self.ad))
+        path = f"stdout.{self._proc}" if usual else _stdout_path(cast("Ad", eventually(self.ad)))
         return (self.submission.read(path) or b"").decode(errors="replace")
 
     def read(self, name: str) -> bytes | None:

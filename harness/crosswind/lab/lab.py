@@ -12,6 +12,8 @@ from crosswind.condor import config, credentials
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.dialects import dialect_for
 from crosswind.condor.node import Node
+from crosswind.condor.site_settings import Setting
+from crosswind.condor.timers import DEFAULTS, timer_records
 from crosswind.fabric.commands import Commands, command_numbers
 from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
@@ -23,7 +25,7 @@ from crosswind.model.errors import HarnessError, NotApplicable, Unhealthy
 from crosswind.model.files import suggest
 from crosswind.model.history import Event
 from crosswind.model.placement import Placement
-from crosswind.model.results import BuildRecord
+from crosswind.model.results import BuildRecord, TimerRecord
 from crosswind.model.topology import BuildName, Topology
 from crosswind.runtimes.network import Network
 from crosswind.waiting.waits import slow_down
@@ -87,6 +89,8 @@ class Lab:
         self._undo.callback(self._network.close)
         # Hosts boot in threads, which must find their builds ready.
         self.builds()
+        for placement in self.placements:
+            self.settings.site_settings(placement)
         self.fabric = Fabric(self._network)
         if self.settings.pcap:
             self.fabric.start_capture()
@@ -102,10 +106,6 @@ class Lab:
             node.peers = self.nodes
             self.fabric.host_names[node.address] = node.name
         self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
-        # Only now, because a tool waits long for its own host's name.
-        for node in {node.placement.group: node for node in self.nodes}.values():
-            if text := self.settings.site_config.text_for(node.placement.roles):
-                node.check_site_config(text)
         in_parallel(self._secure, self.topology.pools)
 
     def _add_host(self, placement: Placement) -> Dialect:
@@ -118,10 +118,14 @@ class Lab:
     def _prepare(self, node: Node) -> None:
         placement, scratch = node.placement, node.dialect.in_config(node.host.scratch)
         flock_to = self.topology.pools[placement.pool].flock_to
+        site = {each.knob: each.value for each in self._kept(placement)}
         node.prepare(
             config.lab_knobs(placement, self.placements, flock_to, node.version, scratch),
-            self.settings.site_config.text_for(placement.roles),
+            config.render(site, node.install),
         )
+
+    def _kept(self, placement: Placement) -> list[Setting]:
+        return [each for each in self.settings.site_settings(placement) if each.fate == "kept"]
 
     def _secure(self, pool: str) -> None:
         members = [node for node in self.nodes if node.placement.pool == pool]
@@ -211,6 +215,19 @@ class Lab:
         everyone = [*self.placements, *self._moves]
         used = dict.fromkeys((each.build, each.platform) for each in everyone)
         return [self.settings.supply.get(name, platform).record(name) for name, platform in used]
+
+    def timers(self) -> list[TimerRecord]:
+        """Those that the topology and the test have set."""
+
+        def own(node: Node) -> config.Knobs:
+            site = {each.knob.upper(): each.expanded for each in self._kept(node.placement)}
+            below = DEFAULTS | site
+            return {
+                name: below.get(name.upper(), "default") if value is config.DEFAULT else value
+                for name, value in node.own_knobs.items()
+            }
+
+        return timer_records({node.name: own(node) for node in self.nodes})
 
     def check_health(self) -> None:
         """Raises `HarnessError` if the router broke, and `Unhealthy` if a daemon did."""

@@ -1,15 +1,21 @@
 """What the user chose for a run, and what all its labs share."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
+from crosswind.builds.build import Build
 from crosswind.builds.supply import Supply
+from crosswind.condor.config import lab_knobs
+from crosswind.condor.dialects import dialect_for
+from crosswind.condor.instance import Instance
+from crosswind.condor.site_reading import read_site
+from crosswind.condor.site_settings import Setting, sort_out
 from crosswind.fabric.fabric import Fabric
 from crosswind.lab.replacing import check_replacements, lay_replacements
 from crosswind.lab.runtimes import Runtimes
 from crosswind.model.placement import Placement
-from crosswind.model.platforms import Target
+from crosswind.model.platforms import LINUX, Target
 from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology, load_topology
 from crosswind.system import programs
@@ -23,6 +29,7 @@ class Settings:
     #: How many times as long every deadline is.
     slowdown: float = 1
     pcap: bool = False
+    _read: dict[object, list[Setting]] = field(default_factory=dict, init=False, compare=False)
 
     def prepare(self, names: Sequence[str]) -> None:
         """Gets the runtime, and the builds with these names, ready for the first lab."""
@@ -39,12 +46,38 @@ class Settings:
         """On a host of its own, so that a file which cannot run is bad input and no failure."""
         for platform in dict.fromkeys(each.platform for each in self.supply.replacements):
             build = self.supply.get("candidate", platform)
-            placement = self.place(load_topology("single"), Target(platform))[0]
-            with closing(self.runtimes.open_network()) as network:
-                Fabric(network)
-                with closing(network.add_host(placement, build)) as host:
-                    lay_replacements(host, build)
-                    check_replacements(host, build)
+            with self._sandbox(build) as sandbox:
+                check_replacements(sandbox.host, build)
+
+    def site_settings(self, placement: Placement) -> list[Setting]:
+        """What `--config` and `--set` come to on this host, as its build for Linux reads them."""
+        if not (layers := self.site_config.layers_for(placement.roles)):
+            return []
+        on_linux, platform = placement.platform in LINUX, self.supply.usual_platform
+        name = placement.build if self.supply.has(placement.build, platform) else "candidate"
+        if (key := (name, on_linux, layers)) not in self._read:
+            facts = {"CondorIsAdmin": True, "IsLinux": on_linux, "IsWindows": not on_linux}
+            with self._sandbox(self.supply.get(name, platform)) as sandbox:
+                knobs = lab_knobs(sandbox.placement, [sandbox.placement], [], sandbox.version, "")
+                sandbox.prepare({**knobs, "DAEMON_LIST": "MASTER"})
+                self._read[key] = sort_out(read_site(sandbox, layers, facts))
+        return self._read[key]
+
+    def site_settings_by_role(self) -> dict[str, list[Setting]]:
+        hosts = self.place(load_topology("single"), Target(self.supply.usual_platform))
+        return {each.roles[0]: self.site_settings(each) for each in hosts}
+
+    @contextmanager
+    def _sandbox(self, build: Build) -> Iterator[Instance]:
+        """A host that is alone on its network, and is thrown away afterwards."""
+        placement = self.place(load_topology("single"), Target(build.platform))[0]
+        with closing(self.runtimes.open_network()) as network:
+            fabric = Fabric(network)
+            with closing(network.add_host(placement, build)) as host:
+                # A tool waits long for its own host's name.
+                fabric.dns.publish({placement.fqdn: host.address})
+                lay_replacements(host, build)
+                yield Instance(placement, dialect_for(host, build, self.supply.cache), [])
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
         return self.runtimes.place(topology, target, self.supply.usual_platform)

@@ -61,15 +61,20 @@ def printable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def read_text(path: Path, limit: int = MAX_TYPED_BYTES) -> str:
+def read_bytes(path: Path, limit: int = MAX_TYPED_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
-        if len(content) > limit:
-            raise UsageError(f"{path}: past the limit of {limit >> 20} MiB; check the path")
-        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}; check the path") from None
+    if len(content) > limit:
+        raise UsageError(f"{path}: past the limit of {limit >> 20} MiB; check the path")
+    return content
+
+
+def read_text(path: Path, limit: int = MAX_TYPED_BYTES) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 

@@ -12,6 +12,7 @@ from crosswind.model.failures import Failure
 from crosswind.model.requirements import Kind
 
 Outcome = Literal["passed", "known", "not-run", "error", "failed"]
+Fate = Literal["kept", "left out", "dangling"]
 Verdict = Literal["pass", "fail", "incomplete"]
 
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
@@ -125,6 +126,16 @@ class Resemblance(Record):
     summary: str
 
 
+class TimerRecord(Record):
+    knob: str
+    #: HTCondor's own, where Crosswind knows it.
+    default: int | None
+    #: Seconds, or an expression.
+    value: int | str
+    #: The hosts or roles on which it has this value. Empty for all.
+    hosts: list[str] = []
+
+
 class Result(Record):
     """One test's outcome for one requirement on one platform."""
 
@@ -151,6 +162,8 @@ class Result(Record):
     outside_promise: bool = False
     faults: list[FaultRecord] = []
     trials: list[TrialRecord] = []
+    #: Those that the test, its topology or its plan set, over the run's.
+    timers: list[TimerRecord] = []
     #: The known issue behind a `known` outcome.
     reference: str = ""
     #: Known issues of other tests that this failure looks like. They excuse nothing.
@@ -173,10 +186,16 @@ class RequirementRecord(Record):
     kind: Kind
 
 
-class TimerRecord(Record):
+class SettingRecord(Record):
+    """One setting of `--config` or `--set`. Only one that is kept reaches the hosts."""
+
     knob: str
-    default: int
-    value: int
+    value: str
+    fate: Fate
+    reason: str = ""
+    origin: str = ""
+    #: Empty for every role.
+    roles: list[str] = []
 
 
 class ShardRecord(Record):
@@ -206,9 +225,11 @@ class Run(Record):
     #: Those that a repetition of one of its tests needs.
     options: list[str] = []
     builds: list[BuildRecord]
+    #: In force in every lab, after `--config`, unless a result has its own.
     timers: list[TimerRecord] = []
     #: How many times as long as usual every deadline was.
     slowdown: float = 1
+    site_config: list[SettingRecord] = []
     #: Why the run is incomplete, where no single result says it.
     problems: list[str] = []
     #: Known issues that no longer fail.

@@ -76,7 +76,7 @@ class Attempt:
         """Takes from the lab what the results need. Returns titled notes for whoever watches."""
         fields = self._fields
         if self.lab and self.lab.nodes:
-            fields["builds"] = self.lab.builds()
+            fields.update(builds=self.lab.builds(), timers=self.lab.timers())
         if self.trials:
             fields.update(self.trials.fields())
         if self.faults:

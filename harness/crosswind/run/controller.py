@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import filelock
 
 from crosswind.builds.sources.debian import DEBIAN
+from crosswind.condor.site_settings import notes, setting_records
 from crosswind.lab.lab import Lab
 from crosswind.lab.settings import Settings
+from crosswind.lab.site_check import start_or_blame_site
 from crosswind.model.errors import HarnessError, Violation
 from crosswind.model.platforms import Target
 from crosswind.model.results import EXIT_STATUS, EXIT_USAGE, Result, Run
@@ -49,7 +51,7 @@ class Controller:
         self._claim = claim_folder(self._options.out)
         with contextlib.suppress(HarnessError):
             settings.prepare(["candidate"])
-            _try_site_config(settings)
+            _try_site_config(settings, self.recording)
         if self._options.baseline:
             baseline.run_first(self._options, pytest_arguments)
         # Building roots and importing images happen once, and are no part of a run's time.
@@ -101,13 +103,13 @@ class Controller:
         run.save(self._options.out)
 
 
-def _try_site_config(settings: Settings) -> None:
-    """Configures one host of each role, so that a line which HTCondor refuses stops the run."""
-    for note in settings.site_config.notes():
-        progress(note)
+def _try_site_config(settings: Settings, recording: Recording) -> None:
+    """Bad configuration stops the run. What fails without it too is for the tests to report."""
     topology = load_topology("single")
     placements = settings.place(topology, Target(settings.supply.usual_platform))
     if settings.site_config.layers and not any(map(settings.lacks, placements)):
-        # A tool that fails for another reason is for the tests to report.
         with Lab(topology, placements, settings) as lab, contextlib.suppress(Violation):
-            lab.build()
+            recording.site = settings.site_settings_by_role()
+            for note in notes(settings.site_config, setting_records(recording.site)):
+                progress(note)
+            start_or_blame_site(lab)

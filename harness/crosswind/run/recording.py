@@ -7,7 +7,8 @@ from importlib.metadata import version
 
 from pydantic import BaseModel
 
-from crosswind.condor.timers import timer_records
+from crosswind.condor.redaction import redact
+from crosswind.condor.site_settings import Setting, setting_records, timers_in_force
 from crosswind.model.known_issues import fixed
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.results import RequirementRecord, Result, Run
@@ -36,6 +37,8 @@ class Recording:
     def __init__(self, options: Options, scope: Scope) -> None:
         self.census = Census()
         self.started = time.time()
+        #: What `--config` and `--set` come to, by role.
+        self.site: dict[str, list[Setting]] = {"all": []}
         self._options = options
         self._scope = scope
         self._unreached: dict[str, list[Result]] = {}
@@ -108,9 +111,10 @@ class Recording:
             requirements_sha256=digest(repr(sorted(options.catalogue.items()))),
             shard=options.shard.record(self.census.roll) if options.shard else None,
             builds=sorted({(b.name, b.platform): b for b in builds}.values(), key=lambda b: b.name),
-            options=[*options.arguments, *(chaos if seeded else ())],
-            timers=timer_records(),
             slowdown=settings.slowdown,
+            options=[*map(redact, options.arguments), *(chaos if seeded else ())],
+            timers=timers_in_force(self.site),
+            site_config=setting_records(self.site),
             problems=problems,
             fixed=no_longer,
             strict_known=options.strict_known,

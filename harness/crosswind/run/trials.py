@@ -15,12 +15,13 @@ from crosswind.chaos.invariants import by_signature
 from crosswind.chaos.plan import PLAN_FILE, Plan, check_hosts, save_plan
 from crosswind.chaos.trial import Trial, placements, run_trial
 from crosswind.condor.redaction import redact
+from crosswind.condor.timers import timer_records
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
 from crosswind.model.failures import Failure
 from crosswind.model.history import HISTORY_FILE, save_history
 from crosswind.model.known_issues import recognise
 from crosswind.model.placement import Placement
-from crosswind.model.results import BreachRecord, BuildRecord, TrialRecord
+from crosswind.model.results import BreachRecord, BuildRecord, TimerRecord, TrialRecord
 from crosswind.run.cases import Case
 from crosswind.run.options import Options
 
@@ -51,6 +52,7 @@ class Trials:
         self._test = test
         self._choices = choices
         self._keep_evidence = keep_evidence
+        self._timers: list[TimerRecord] = []
         self._builds: dict[tuple[str, str], BuildRecord] = {}
         self._kept: Counter[str] = Counter()
         self._numbers = itertools.count(1)
@@ -86,6 +88,8 @@ class Trials:
         watch = Watch((lambda _: None) if quiet else self.say, self.stop)
         settings = self._choices.settings
         trial = run_trial(plan, self.hosts(plan), settings, self.out / folder, worth_keeping, watch)
+        timers = timer_records({each.name: each.config for each in self.hosts(plan)})
+        self._timers += [each for each in timers if each not in self._timers]
         self._builds.update({(each.name, each.platform): each for each in trial.builds})
         breaches = [self._record(each, trial) for each in by_signature(trial.breaches).values()]
         if breaches and evidence:
@@ -124,7 +128,12 @@ class Trials:
         """What the trials add to the test's result."""
         folder = self._test.evidence_folder
         evidence = folder if (self.out / folder).exists() else ""
-        return {"builds": list(self._builds.values()), "trials": self.records, "evidence": evidence}
+        return {
+            "builds": list(self._builds.values()),
+            "trials": self.records,
+            "evidence": evidence,
+            "timers": self._timers,
+        }
 
     def conclude(self, failure: BaseException | None) -> None:
         """A new breach outranks the test's own error, and that outranks a known breach."""

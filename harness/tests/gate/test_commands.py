@@ -12,10 +12,10 @@ from .records import result, run
 
 SITE_TEST = """
 import pytest
-from crosswind.testing import all_have
+from crosswind.testing import DEFAULT, all_have
 
 @pytest.mark.applies(platforms=["linux-x86_64"])
-@pytest.mark.config(SITE_ORDER="test")
+@pytest.mark.config(SITE_ORDER="test", SCHEDD_INTERVAL=DEFAULT)
 def test_site(lab, execute):
     assert execute.slots() == all_have(Rack="r7", TotalMemory=2000)
     assert lab.submit.knob("Rack") is None
@@ -64,7 +64,55 @@ def test_site_configuration_lies_between_crosswinds_and_the_tests(tmp_path):
     assert done.returncode == 0
     assert "the lab keeps its own CONDOR_HOST" in done.stdout
     assert len(ran(tmp_path / "out")) == 1
-    assert record(tmp_path / "out")["config_sha256"]
+    kept = record(tmp_path / "out")
+    assert kept["config_sha256"]
+    fates = {each["knob"].upper(): (each["fate"], each["roles"]) for each in kept["site_config"]}
+    assert (fates["CONDOR_HOST"], fates["RACK"]) == (("left out", []), ("kept", ["execute"]))
+    (timers,) = [row["timers"] for row in kept["results"] if row["outcome"] == "passed"]
+    assert {each["knob"]: each["value"] for each in timers} == {"SCHEDD_INTERVAL": 300}
+
+
+def test_check_prints_the_fate_of_each_setting(tmp_path, capsys):
+    text = "DAEMON_LIST = MASTER HAD\nMASTER_NEGOTIATOR_CONTROLLER = HAD\nDB_PASSWORD = hunter2"
+    (tmp_path / "site.conf").write_text(text)
+
+    assert main(["up", "single", "--check", f"--config=manager={tmp_path}/site.conf"]) == 0
+
+    printed = capsys.readouterr().out
+    assert "left out  DAEMON_LIST = MASTER HAD  (on cm)" in printed
+    assert "dangling  MASTER_NEGOTIATOR_CONTROLLER = HAD" in printed
+    assert "kept      DB_PASSWORD = [redacted]" in printed
+
+
+@pytest.mark.slow
+def test_configuration_that_stops_the_pool_is_bad_input(tmp_path):
+    done = crosswind("run", "--set", "manager:MASTER_NEGOTIATOR_CONTROLLER=HAD", cwd=tmp_path)
+    assert done.returncode == 2
+    assert re.search("starts without your configuration.*NEGOTIATOR failed", done.stdout)
+
+
+SECRET_TEST = """
+import pytest
+
+@pytest.mark.applies(platforms=["linux-x86_64"])
+@pytest.mark.config(ApiToken="FAKESECRET1")
+def test_leak(lab, execute):
+    lab.submit.start_job(environment='"X=$(DB_PASSWORD)"').finish()
+    assert execute.slots()[0]["Shown"] == execute.knob("AWS_SECRET_ACCESS_KEY")
+"""
+
+
+def test_secrets_stay_out_of_every_file_of_a_run(tmp_path):
+    (tmp_path / "test_leak.py").write_text(SECRET_TEST)
+    site = 'WORD = FAKESECRET2\nDB_PASSWORD = $(WORD)\nShown = "$(WORD)"\nSTARTD_ATTRS = Shown\n'
+    (tmp_path / "site.conf").write_text(f"{site}ALL_DEBUG = D_FULLDEBUG D_CONFIG D_JOB D_MACHINE")
+    options = ["--config=site.conf", "--set=AWS_SECRET_ACCESS_KEY=an FAKESECRET3", "--out=out"]
+
+    assert crosswind("run", "test_leak.py", "-n0", *options, cwd=tmp_path).returncode == 1
+
+    texts = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()}
+    assert [path for path, text in texts.items() if b"FAKESECRET" in text] == []
+    assert any(b"DB_PASSWORD = [redacted]" in text for text in texts.values())
 
 
 DEBUG_TEST = """
