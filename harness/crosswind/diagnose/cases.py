@@ -104,7 +104,7 @@ def _first_unusual(group: Sequence[Occurrences]) -> Occurrences | None:
     for each in group:
         counts[each.rule, each.log] += each.entries.count
         sign = each.rule.sign
-        if sign.summary and counts[each.rule, each.log] > sign.usual * each.log.starts:
+        if sign.summary and counts[each.rule, each.log] > sign.usual * each.log.periods:
             return each
     return None
 

@@ -8,10 +8,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from crosswind.diagnose.patterns import FIELDS, check_summary, compile_pattern
+from crosswind.diagnose.patterns import FIELDS, checked_pattern, checked_summary
 from crosswind.model import files
 from crosswind.model.errors import UsageError
 
+_MAX_TEXT = 100_000
 _SHIPPED = Path(__file__).with_name("knowledge")
 #: From the host upwards, so that causes come before the symptoms that they lead to.
 _SUBJECTS = (
@@ -20,23 +21,13 @@ _SUBJECTS = (
 )
 
 
-def _pattern(text: str) -> str:
-    compile_pattern(text)
-    return text
-
-
-def _summary(text: str) -> str:
-    check_summary(text)
-    return text
-
-
 def _tested(name: str) -> str:
     if name not in (known := (*FIELDS, "message", "file")):
         raise ValueError(f"unknown field; {files.suggest(name, known)}")
     return name
 
 
-_Patterns = list[Annotated[str, AfterValidator(_pattern)]]
+_Patterns = list[Annotated[str, AfterValidator(checked_pattern)]]
 _Tests = dict[Annotated[str, AfterValidator(_tested)], list[str]]
 
 
@@ -45,10 +36,10 @@ class Sign(files.Table):
 
     patterns: _Patterns = Field(min_length=1)
     #: Without one, the sign only adds its lines to a finding that another sign has made.
-    summary: Annotated[str, AfterValidator(_summary)] = ""
+    summary: Annotated[str, AfterValidator(checked_summary)] = ""
     when: _Tests = {}
     unless: _Tests = {}
-    #: So many are no finding for each start of its daemon that a log shows.
+    #: So many are no finding for each run of the daemon. In an excerpt, one is enough.
     usual: int = Field(default=0, ge=0)
     #: It is tried only after every other sign.
     fallback: bool = False
@@ -80,6 +71,10 @@ class Causes(files.Document):
 
 def load_causes(own: Sequence[Path] = ()) -> Causes:
     """A site's causes come first, and replace shipped ones of the same name."""
+    for path in own:
+        # Every pattern is compiled into one automaton, whose memory grows with their text.
+        if len(files.read_text(path)) > _MAX_TEXT:
+            raise UsageError(f"{path}: past the limit of {_MAX_TEXT} characters; shorten it")
     sites = {path: files.load(path, Causes) for path in own}
     documents = [*sites.values(), *_shipped()]
     causes: dict[str, Cause] = {}

@@ -15,6 +15,8 @@ from crosswind.diagnose.stamps import Calendar
 MAX_CASES = 1000
 _MAX_IN_ALL = 10_000
 _MAX_ERRORS = 2000
+#: A file of up to this many lines, without a start in it, is taken for an excerpt.
+_EXCERPT = 200
 _VARYING = re.compile(r"<[^<>]*>|\b[0-9a-f]*\d\w*|\d+|XXX\w+")
 
 
@@ -33,6 +35,11 @@ class Log:
     address: End = field(default_factory=End)
     #: The last entry of each file.
     ends: dict[LogFile, Entry] = field(default_factory=dict)
+
+    @property
+    def periods(self) -> int:
+        """For how many runs of its daemon the log stands. An excerpt stands for none."""
+        return self.starts or any(entry.line > _EXCERPT for entry in self.ends.values())
 
     @property
     def where(self) -> str:

@@ -30,6 +30,7 @@ LATER = "{later}"
 _TOKEN = re.compile(r"( ?\.\.\. ?|\{\w*\})")
 _MIN_NEEDLE = 5
 _MAX_GAPS = 8
+_MAX_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Pattern:
 @functools.cache
 def compile_pattern(text: str) -> Pattern:
     """Raises ValueError, worded for the author of a causes file."""
+    if len(text) > _MAX_LENGTH:
+        raise ValueError(f"may have at most {_MAX_LENGTH} characters; shorten it with `...`")
     first_entry = _TOKEN.split(text.partition(LATER)[0])[::2]
     needle = max((part for each in first_entry for part in re.split("  +", each)), key=len)
     if len(needle) < _MIN_NEEDLE:
@@ -84,10 +87,16 @@ def _token(token: str, before: str) -> str:
     return _NOT_KEPT[name]
 
 
-def check_summary(summary: str) -> None:
+def checked_pattern(text: str) -> str:
+    compile_pattern(text)
+    return text
+
+
+def checked_summary(summary: str) -> str:
     for name in re.findall(r"\{(\w*)\}", summary):
         if name not in FIELDS:
             raise ValueError(f"unknown field {{{name}}}; {suggest(name, FIELDS)}")
+    return summary
 
 
 def fill(summary: str, fields: Mapping[str, str]) -> str:

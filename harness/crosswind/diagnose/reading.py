@@ -49,7 +49,8 @@ def _utf8(reads: Iterator[bytes]) -> Iterator[bytes]:
     # HTCondor's own words are ASCII, so only UTF-16 has to be converted before it is searched.
     if encoding and encoding.startswith("utf_16"):
         blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
-    return (block.translate(None, b"\r\0") for block in blocks)
+    line_end = b"\n" if b"\r" in head and b"\n" not in head else b""
+    return (block.replace(b"\r", line_end).replace(b"\0", b"") for block in blocks)
 
 
 def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
