@@ -6,15 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from crosswind.model import shipped
 from crosswind.model.failures import Failure
 from crosswind.model.known_issues import explanation, load_known_issues
-from crosswind.model.requirements import load_catalogue
 from crosswind.model.test_ids import former_id
 
+from .figures import CATALOGUE, ISSUES
+
 HERE = Path(__file__).parent
-CATALOGUE = load_catalogue([shipped.SUITES / "requirements.toml"])
-ISSUES = load_known_issues(shipped.SUITES / "known_issues.toml", CATALOGUE)
 RELEASED = load_known_issues(HERE / "known_issues_a0803a3.toml", CATALOGUE)
 #: Each is the `failures` of a result in a run's results.json.
 SAMPLES = json.loads((HERE / "failures.json").read_text())

@@ -9,16 +9,14 @@ import pytest
 from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.known_issues import load_known_issues
-from crosswind.model.requirements import load_catalogue
 from crosswind.model.versions import has_fix, in_range
 
 from ..commands import ON_X86_64, run_suite
+from .figures import CATALOGUE, ISSUES
 
 #: Made by derive.py, from the tagged source.
 TABLE = list(csv.DictReader(Path(__file__).with_name("releases.csv").read_text().splitlines()))
 RELEASES = [row["release"] for row in TABLE]
-CATALOGUE = load_catalogue([shipped.SUITES / "requirements.toml"])
-ISSUES = load_known_issues(shipped.SUITES / "known_issues.toml", CATALOGUE)
 
 #: The feature that each range in a suite stands for. A range with `<` stands for its lack.
 RANGES = {

@@ -2,10 +2,7 @@
 
 import re
 
-from crosswind.model import shipped
-from crosswind.model.requirements import load_catalogue
-
-CATALOGUE = load_catalogue([shipped.SUITES / "requirements.toml"])
+from .figures import CATALOGUE
 
 
 def test_row_says_that_it_is_not_promised_exactly_when_it_is_observed():
