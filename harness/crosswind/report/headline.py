@@ -7,7 +7,7 @@ from crosswind.model.results import BuildRecord, Result, Run
 from crosswind.report.tally import counts, tests_of
 from crosswind.report.wording import counted, first_line, listed
 
-_MAX_RATES = 20
+_MAX_NAMED = 20
 _OUTCOMES = {
     "failed": "failed",
     "error": "ended in an error",
@@ -61,6 +61,8 @@ def remarks(run: Run) -> Iterator[str]:
     """What a reader should know that belongs to no one failure."""
     yield from (f"The run is incomplete: {problem.rstrip('.')}." for problem in run.problems)
     yield from (f"The known issue {each} no longer fails, so remove it." for each in run.fixed)
+    if knobs := [each.knob for each in run.site_config if each.fate != "kept"]:
+        yield f"Of the site's settings, the hosts did not get {listed(knobs, _MAX_NAMED)}."
     if run.slowdown != 1:
         yield f"Every deadline was {run.slowdown:g} times as long as usual."
     tests = [each for each in tests_of(run) if each.result.outcome != "not-run"]
@@ -76,7 +78,7 @@ def _rates(repeated: list[Result]) -> Iterator[str]:
     """Under `--count`. A repetition that ended in an error neither passed nor failed."""
     judged = Counter(each.repeat_of for each in repeated if each.outcome != "error")
     failed = Counter(each.repeat_of for each in repeated if each.outcome in ("failed", "known"))
-    shown = judged if len(judged) <= _MAX_RATES else failed
+    shown = judged if len(judged) <= _MAX_NAMED else failed
     for test in sorted(shown, key=lambda test: -failed[test]):
         yield f"The test {test} failed in {failed[test]} of {judged[test]} repetitions."
     if steady := len(judged) - len(shown):

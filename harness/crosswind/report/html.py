@@ -52,6 +52,14 @@ def _account(number: int, result: Result, folder: Path) -> _Account:
     return _Account(anchor, links, drawn, story.merged_logs(evidence, _LOG_LINES))
 
 
+def _own_timers(run: Run) -> list[list[Result]]:
+    """The tests that set timers of their own, with those that set the same ones together."""
+    alike: dict[str, list[Result]] = {}
+    for result in (each.result for each in tally.tests_of(run) if each.result.timers):
+        alike.setdefault(repr(result.timers), []).append(result)
+    return list(alike.values())
+
+
 def _clock(seconds: float) -> str:
     return f"{time.strftime('%H:%M:%S', time.gmtime(seconds))}.{int(seconds % 1 * 1000):03}"
 
@@ -80,6 +88,7 @@ def write_html(run: Run, folder: Path) -> None:
         accounts=_accounts([*found.failures, *found.known], folder),
         requirements=sorted({requirement for requirement, _ in worst}, key=tally.natural),
         cells=worst,
+        own_timers=_own_timers(run),
         repeat=lambda result: repeat_command(run, result),
     )
     (folder / "report.html").write_text(legible(page), encoding="utf-8")

@@ -29,7 +29,7 @@ def merge(runs: Mapping[Path, Run]) -> Run:
             unique[key] = worst([unique.get(key, each), each])
     results = list(unique.values())
     fixed = _fixed_everywhere([run for _, run in ordered]) if len(shards) == count else []
-    timers = {(timer.knob, timer.value): timer for _, run in ordered for timer in run.timers}
+    timers = {repr(timer): timer for _, run in ordered for timer in run.timers}
     return first.model_copy(
         update={
             "verdict": judge(results, problems, stale_known=first.strict_known and bool(fixed)),

@@ -87,6 +87,26 @@ def test_crash_shows_its_stack_and_links_its_core(tmp_path):
     assert not list(tmp_path.glob("allure-results/*-attachment*"))
 
 
+def test_site_settings_that_were_left_out_and_each_labs_timers_are_named(tmp_path):
+    site = [
+        {"knob": "CONDOR_HOST", "value": "<cm>", "fate": "left out", "reason": "the lab's own"},
+        {"knob": "NUM_CPUS", "value": "2", "fate": "kept"},
+    ]
+    usual = [{"knob": "UPDATE_INTERVAL", "default": 300, "value": 2, "hosts": ["execute"]}]
+    own = [{"knob": "ALIVE_INTERVAL", "default": None, "value": "2 * 3"}]
+    results = [result("passed", name, name, timers=own) for name in ("ADS-01", "ADS-02")]
+
+    terminal, page, markdown = views(run(*results, site_config=site, timers=usual), tmp_path)
+
+    text = " ".join(re.sub("<[^>]+>", " ", page).split())
+    for view in (terminal, text, markdown.replace("\\", "")):
+        assert "the hosts did not get CONDOR_HOST." in view
+    assert "1 left out CONDOR_HOST = &lt;cm&gt; every role the lab" in text
+    assert "UPDATE_INTERVAL 300 2 execute" in text
+    assert "The tests of ADS-01, ADS-02 set ALIVE_INTERVAL." in text
+    assert text.count("ALIVE_INTERVAL 2 * 3 every host") == 1
+
+
 def test_users_text_stays_text_wherever_it_stands(tmp_path):
     fields = dict.fromkeys(("message", "suite", "reference", "traceback", "evidence"), MARKUP)
     results = [result(each, MARKUP, f"{each}{MARKUP}", **fields) for each in ("failed", "known")]
