@@ -9,7 +9,7 @@ from .records import result, run
 
 
 def roll(*tests, required=True):
-    return {f"node/{test}": [{"test": test, "required": required}] for test in tests}
+    return {test: [{"test": test, "required": required}] for test in tests}
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -25,13 +25,13 @@ def test_division_is_whole_balanced_and_blind_to_order(weights, count):
 def test_durations_of_an_earlier_run_decide_not_the_number_of_tests(tmp_path):
     times = {"long": 90, "a": 30, "b": 30, "c": 30}
     run(*(result("passed", test=test, seconds=s) for test, s in times.items())).save(tmp_path)
-    assert parse_shard("1/2", str(tmp_path)).share(roll(*times)) == {"node/long"}
-    assert parse_shard("2/2", str(tmp_path)).share(roll(*times)) == {"node/a", "node/b", "node/c"}
+    assert parse_shard("1/2", str(tmp_path)).share(roll(*times)) == {"long"}
+    assert parse_shard("2/2", str(tmp_path)).share(roll(*times)) == {"a", "b", "c"}
 
 
 def test_tests_that_do_not_apply_weigh_nothing():
     tests = roll("a", "c") | roll("b", "d", required=False)
-    assert all(Shard(n, 2, {}).share(tests) & {"node/a", "node/c"} for n in (1, 2))
+    assert all(Shard(n, 2, {}).share(tests) & {"a", "c"} for n in (1, 2))
 
 
 def test_plan_tells_divisions_apart():

@@ -14,6 +14,6 @@ def test_bytecode_goes_to_the_cache_unless_the_user_has_chosen_a_place(tmp_path,
         "PYTHONDONTWRITEBYTECODE": "1",
     }
 
-    assert command(tmp_path, "pytest", "--collect-only", **variables).status == 0
+    assert command(tmp_path, "pytest", "--co", "--keep-evidence", **variables).status == 0
 
     assert len(list((tmp_path / "cache").rglob("test_own.*.pyc"))) == (0 if chosen else 1)
