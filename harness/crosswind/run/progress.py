@@ -44,11 +44,10 @@ class Meter:
         self._bar.update(self._task, completed=len(self._done), description=self._words())
         if outcome in ("failed", "error"):
             self._console.out(f"{outcome}: {result.test}", highlight=False)
+        last = len(self._done) == len(self._seconds)
         if self._console.is_interactive:
             self._bar.refresh()
-        elif time.monotonic() > self._logged + _LOG_INTERVAL or len(self._done) == len(
-            self._seconds
-        ):
+        elif last or time.monotonic() > self._logged + _LOG_INTERVAL:
             self._logged = time.monotonic()
             self._console.out(self._words(), highlight=False)
 
@@ -58,9 +57,9 @@ class Meter:
 
     def _words(self) -> str:
         counts = ", ".join(f"{n} {outcome}" for outcome, n in Counter(self._done.values()).items())
-        words = f"{len(self._done)} of {len(self._seconds)} tests done" + f" ({counts})" * bool(
-            counts
-        )
+        words = f"{len(self._done)} of {len(self._seconds)} tests done"
+        if counts:
+            words += f" ({counts})"
         done = sum(self._seconds[test] for test in self._done)
         if 0 < len(self._done) < len(self._seconds):
             left = (time.monotonic() - self._started) * (sum(self._seconds.values()) / done - 1)

@@ -47,8 +47,8 @@ class Shard:
         usual = statistics.median(self.durations.values() or [1.0])
         # A test that does not apply takes no time. Any other takes some, whatever was recorded.
         weights = {
-            row["test"]: max(self.durations.get(row["test"], usual), 0.1) if row["required"] else 0
-            for row, *_ in roll.values()
+            test: max(self.durations.get(test, usual), 0.1) if row["required"] else 0
+            for test, (row, *_) in roll.items()
         }
         return divide(weights, self.count)
 
