@@ -15,6 +15,7 @@ from crosswind.chaos.job_invariants import LEASE_EXPIRED
 from crosswind.chaos.plan import Plan, Step
 from crosswind.chaos.pool_invariants import unrest
 from crosswind.chaos.schedule import ScheduledFault, ScheduledWorkload
+from crosswind.chaos.seeded import is_drawn
 from crosswind.chaos.submitter import Submitter
 from crosswind.chaos.survey import slots_of, survey
 from crosswind.chaos.workload import Cluster
@@ -65,7 +66,7 @@ class PlanExecutor:
         """However it ends, the notes hold what is known."""
         plan = self._plan
         terms = {"lease": plan.lease, "bound": plan.bound, "invariants": plan.invariants}
-        self._lab.note("begin", "", plan.name, **terms)
+        self._lab.note("begin", "", plan.name, drawn=is_drawn(plan), **terms)
         try:
             chores = [self._sample_slots(), self._show_progress()]
             for _ in self._await_rest():

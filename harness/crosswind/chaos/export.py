@@ -1,11 +1,10 @@
 """Writes a plan out as an ordinary pytest test."""
 
 import inspect
+import pprint
 import re
+import textwrap
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
 
 from crosswind.chaos.invariants import Invariant
 from crosswind.chaos.plan import Plan
@@ -13,9 +12,11 @@ from crosswind.chaos.plan import Plan
 _TEST = """\
 {own}import pytest
 
-from crosswind.testing import {names}
+from crosswind.testing import LINUX, Plan
 
-PLAN = {plan}
+PLAN = Plan.model_validate(
+{keys}
+)
 
 
 @pytest.mark.chaos
@@ -26,28 +27,11 @@ def test_{name}(trials):
 """
 
 
-def _literal(value: Any, indent: str) -> str:
-    inner = f"{indent}    "
-    if isinstance(value, BaseModel):
-        given = value.model_dump(exclude_defaults=True)
-        parts = [f"{key}={_literal(getattr(value, key), inner)}" for key in given]
-        opening, closing = f"{type(value).__name__}(", ")"
-    elif isinstance(value, list):
-        parts, opening, closing = [_literal(each, inner) for each in value], "[", "]"
-    else:
-        return repr(value)
-    line = f"{opening}{', '.join(parts)}{closing}"
-    if len(line) < 80 and "\n" not in line:
-        return line
-    return opening + "".join(f"\n{inner}{part}," for part in parts) + f"\n{indent}{closing}"
-
-
 def as_test(plan: Plan) -> str:
     name = "_".join(re.findall(r"[a-z0-9]+", f"no {plan.signature or 'breach'}".lower())[:8])
-    used = {type(each).__name__ for each in [plan, *plan.jobs, *plan.faults, *plan.workloads]}
-    own = [f"import {file.stem}  # noqa: F401\n" for file in own_files(plan)]
-    names = ", ".join(["LINUX", *sorted(used)])
-    return _TEST.format(own="".join(own), names=names, plan=_literal(plan, ""), name=name)
+    own = "".join(f"import {file.stem}  # noqa: F401\n" for file in own_files(plan))
+    keys = pprint.pformat(plan.model_dump(exclude_defaults=True), width=100, sort_dicts=False)
+    return _TEST.format(own=own, keys=textwrap.indent(keys, "    "), name=name)
 
 
 def own_files(plan: Plan) -> list[Path]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 
 from crosswind.chaos.schedule import ScheduledFault
+from crosswind.condor.redaction import redact
 from crosswind.faults.fault import Effect
-from crosswind.model.failures import FailureKind
+from crosswind.model.failures import Failure, FailureKind
 from crosswind.model.history import Event
 
 #: The stored name of the event that ends a fault of a plan, and of its key for that fault.
@@ -31,6 +32,10 @@ class Breach:
 
     def __str__(self) -> str:
         return f"{self.signature}: {self.text}"
+
+    def failure(self) -> Failure:
+        text, seen = redact(str(self)), redact(self.seen)
+        return Failure(self.kind, text, self.host, self.daemon, self.signature, self.wanted, seen)
 
 
 @dataclass(frozen=True)
@@ -81,11 +86,24 @@ class History:
         self.rest = next(iter(self.of("rest")), None)
         #: The submit host of every job that is known to have been queued.
         self.jobs = {job: e.host for e in self.of("submission") for job in e.detail["jobs"]}
-        self.hits = [
+        self._over = [
             Hit(ScheduledFault(**e.detail[FAULT_OVER]), e.detail["began"], e.time, e.detail["hits"])
             for e in self.of(FAULT_OVER)
-            if e.detail["hits"]
         ]
+        self.hits = [each for each in self._over if each.hits]
+
+    def unproven(self) -> list[str]:
+        """Why it would prove too little even without a breach."""
+        # Histories from before this key was stored tell a seed's plan only by its name.
+        drawn = self.begin.detail.get("drawn", self.begin.text.startswith("seed "))
+        missed = [each.fault for each in self._over if not each.hits]
+        relied_on = [each for each in missed if not (drawn or each.optional)]
+        reasons = [f"{each} hit nothing" for each in relied_on]
+        if missed and not self.hits and not reasons:
+            reasons.append("no fault hit")
+        if self.of("submission") and not self.jobs:
+            reasons.append("no job was accepted")
+        return reasons
 
     def of(self, kind: str, job: str | None = None) -> list[Event]:
         """The events of one kind, oldest first."""

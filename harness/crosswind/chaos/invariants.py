@@ -51,8 +51,8 @@ def by_signature(breaches: Iterable[Breach]) -> dict[str, list[Breach]]:
     return groups
 
 
-def judge_file(path: Path) -> tuple[list[Breach], bool]:
-    """The breaches in a saved history, and whether it reaches the last survey."""
+def judge_file(path: Path) -> tuple[list[Breach], list[str]]:
+    """The breaches in a saved history, and the reasons for which it is incomplete."""
     events = load_history(path)
     if sum(event.kind == "begin" for event in events) != 1:
         raise UsageError(f"{path}: not the history of a plan; give one from sweep, chaos or replay")
@@ -60,7 +60,9 @@ def judge_file(path: Path) -> tuple[list[Breach], bool]:
         for event in events:
             if event.kind == FAULT_OVER:
                 Fault.named(event.detail[FAULT_OVER]["kind"])
-        return judge(events), any(event.kind == "rest" for event in events)
+        history = History(events)
+        early = ["it ends before the pool was healed, so its recovery is not judged"]
+        return judge(events), history.unproven() if history.rest else early
     except UnknownKind as error:
         raise UsageError(f"{path}: {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:

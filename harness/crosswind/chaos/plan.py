@@ -97,11 +97,14 @@ def check_hosts(plan: Plan, origin: str) -> None:
 
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
-        pairs = (f"{k if k.isidentifier() else _toml(k)} = {_toml(v)}" for k, v in value.items())
+        pairs = (
+            f"{k if k.isidentifier() and k.isascii() else _toml(k)} = {_toml(v)}"
+            for k, v in value.items()
+        )
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return "[\n" + "".join(f"    {_toml(each)},\n" for each in value) + "]"
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def save_plan(plan: Plan, path: Path) -> None:

@@ -47,6 +47,8 @@ class ScheduledFault(_Entry):
     at: float = Field(default=0, ge=0, le=MAX_SECONDS)
     #: From `at`, it also waits for a job to be running.
     when_running: bool = False
+    #: The plan does not rely on it, so it may hit nothing.
+    optional: bool = False
     host: str
     #: The other end of a link, which `host` calls.
     peer: str = ""

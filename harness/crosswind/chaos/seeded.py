@@ -1,6 +1,7 @@
 """Random plans for the `chaos` topology. A seed always gives the same ones."""
 
 import math
+import re
 from collections.abc import Iterator
 from random import Random
 from typing import Any
@@ -47,17 +48,31 @@ def rounds(seed: int, minutes: float) -> Iterator[Plan]:
     count = math.ceil(minutes * 60 / ROUND_SECONDS)
     for number in range(1, count + 1):
         name = f"seed {seed}" + (f" round {number}" if count > 1 else "")
-        seconds = minutes * 60 / count
-        jobs, faults = Random(f"jobs {seed} {number}"), Random(f"faults {seed} {number}")
-        yield Plan(
-            name=name,
-            topology="chaos",
-            jobs=[_cluster(jobs, at) for at in _moments(jobs, 0, _BETWEEN_CLUSTERS, seconds)],
-            faults=[
-                _fault(faults, at, seconds - at)
-                for at in _moments(faults, min(6, seconds / 2), _BETWEEN_FAULTS, seconds)
-            ],
-        )
+        yield _round(name, f"{seed} {number}", minutes * 60 / count)
+
+
+def is_drawn(plan: Plan) -> bool:
+    """Whether it is still as its seed gave it. Its faults are shots in the dark, and may miss."""
+    if not (named := re.fullmatch(r"seed (-?\d+)(?: round (\d+))?", plan.name)):
+        return False
+    # A shorter round is the beginning of a longer one, but for the faults' times.
+    longest = _round(plan.name, f"{named[1]} {named[2] or 1}", ROUND_SECONDS)
+    return plan.jobs == longest.jobs[: len(plan.jobs)] and all(
+        str(ours) == str(drawn) for ours, drawn in zip(plan.faults, longest.faults, strict=False)
+    )
+
+
+def _round(name: str, seed: str, seconds: float) -> Plan:
+    jobs, faults = Random(f"jobs {seed}"), Random(f"faults {seed}")
+    return Plan(
+        name=name,
+        topology="chaos",
+        jobs=[_cluster(jobs, at) for at in _moments(jobs, 0, _BETWEEN_CLUSTERS, seconds)],
+        faults=[
+            _fault(faults, at, seconds - at)
+            for at in _moments(faults, min(6, seconds / 2), _BETWEEN_FAULTS, seconds)
+        ],
+    )
 
 
 def _moments(random: Random, first: float, mean_gap: float, end: float) -> Iterator[float]:

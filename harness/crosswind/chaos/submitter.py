@@ -9,7 +9,7 @@ from crosswind.chaos.workload import Cluster
 from crosswind.condor.events import EventKind, parse_events
 from crosswind.condor.jobs import Job
 from crosswind.condor.node import JOB
-from crosswind.condor.submission import Submission
+from crosswind.condor.submission import BadSubmission, Submission
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import HarnessError, ToolFailed
 
@@ -46,6 +46,8 @@ class Submitter:
             yield
         try:
             self._adopt(submission, asked.result())
+        except BadSubmission:
+            raise
         except (ToolFailed, HarnessError) as error:
             # A tool that a power cut kills looks like a broken transport.
             self._note(submission, "unknown", [], error=str(error))

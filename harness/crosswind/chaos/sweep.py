@@ -1,14 +1,20 @@
 """From a scenario's history to its protocol steps, and from a step to a plan that breaks it."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from crosswind.chaos.history import History
 from crosswind.chaos.plan import Plan
 from crosswind.chaos.scenarios import Scenario
 from crosswind.chaos.schedule import Daemon, ScheduledFault
+from crosswind.model import files
+from crosswind.model.errors import UsageError
 from crosswind.model.history import Event
 
 #: Longer than the 20 s after which most of HTCondor's calls give up.
@@ -39,6 +45,14 @@ class Step:
     def __str__(self) -> str:
         which = "" if self.nth == 1 else f" no. {self.nth}" if self.nth else " (standing)"
         return f"{self.command}{which} {self.host} -> {self.peer}"
+
+
+def load_steps(path: Path) -> list[Step]:
+    rows = files.parse(files.read_text(path), json.loads, path, "JSON")
+    try:
+        return TypeAdapter(list[Step]).validate_python(rows)
+    except ValueError:
+        raise UsageError(f"{path}: not a list of the sweep's steps; delete it") from None
 
 
 def steps_of(events: Iterable[Event], roles: Mapping[str, str], differs_after: str) -> list[Step]:

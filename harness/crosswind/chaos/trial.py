@@ -54,14 +54,6 @@ class Trial:
         return [each.fault for each in History(self.history).hits]
 
     @property
-    def missed(self) -> list[ScheduledFault]:
-        """The faults that did not."""
-        missed = list(self.plan.faults)
-        for each in self.hit:
-            missed.remove(each)
-        return missed
-
-    @property
     def jobs(self) -> int:
         return len(History(self.history).jobs)
 

@@ -1,11 +1,12 @@
 """`crosswind replay`: runs a saved plan again, or judges a saved history."""
 
+import os
 from argparse import Namespace
 from pathlib import Path
 
+from crosswind.chaos import own_classes
 from crosswind.chaos.invariants import by_signature, judge_file
 from crosswind.chaos.plan import PLAN_FILE, load_plan
-from crosswind.cli import own_classes
 from crosswind.cli.chaos import run_here
 from crosswind.model.errors import UsageError
 from crosswind.model.history import HISTORY_FILE
@@ -16,20 +17,20 @@ _MAX_TIMES = 1000
 
 
 def _judge(path: Path) -> int:
-    breaches, whole = judge_file(path)
+    breaches, gaps = judge_file(path)
     for alike in by_signature(breaches).values():
         print(str(alike[0]) + (f" (and {len(alike) - 1} more)" if len(alike) > 1 else ""))
-    if not whole:
-        print("The history ends before the pool was healed, so its recovery is not judged.")
+    if gaps:
+        print(f"The history is incomplete: {'; '.join(gaps)}.")
     print(f"{len(breaches)} breach(es) of the invariants in {path}")
-    return EXIT_STATUS["fail" if breaches else "pass" if whole else "incomplete"]
+    return EXIT_STATUS["fail" if breaches else "incomplete" if gaps else "pass"]
 
 
 def main(options: Namespace) -> int:
     for file in options.load:
         own_classes.load(Path(file))
     path = Path(options.file)
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112 - `Path.is_dir` raises for a name that is too long
         path /= HISTORY_FILE if options.judge else PLAN_FILE
     if options.judge or path.suffix == ".jsonl":
         return _judge(path)

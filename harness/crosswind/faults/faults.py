@@ -4,29 +4,27 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec
+from typing import Any
 
-from crosswind.faults import daemons, machines, names, packets, streams
 from crosswind.faults.fault import Fault
+from crosswind.faults.streams import AimedFault
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import FaultMissed
 from crosswind.model.files import suggest
-
-P = ParamSpec("P")
 
 #: A method's signature shows these as `**aiming`.
 _AIMING = ("at", "nth", "times", "port", "reverse")
 
 
-def _method(kind: Callable[P, Fault]) -> Callable[Concatenate["Faults", P], Fault]:
+def _method(kind: type[Fault]) -> Callable[..., Fault]:
     """A method that takes the arguments of a fault's class, and applies the fault."""
 
-    def method(self: "Faults", /, *arguments: P.args, **keywords: P.kwargs) -> Fault:
+    def method(self: "Faults", /, *arguments: Any, **keywords: Any) -> Fault:
         __tracebackhide__ = True
         return self.apply(kind(*arguments, **keywords))
 
     shown = list(inspect.signature(kind).parameters.values())
-    if isinstance(kind, type) and issubclass(kind, streams.AimedFault):
+    if issubclass(kind, AimedFault):
         shown = [each for each in shown if each.name not in _AIMING]
         shown.append(inspect.Parameter("aiming", inspect.Parameter.VAR_KEYWORD))
     first = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -62,35 +60,7 @@ class Faults:
             raise AttributeError(f"there is no fault {kind!r}; {suggest(kind, Fault.kinds)}")
         return functools.partial(_method(Fault.named(kind)), self)
 
-    # A fault needs no line here. One lets editors and type checkers know its arguments.
-    reset = _method(streams.Reset)
-    lose_reply = _method(streams.LoseReply)
-    stall = _method(streams.Stall)
-    cut = _method(streams.Cut)
-    latency = _method(streams.Latency)
-    bandwidth = _method(streams.Bandwidth)
-    slice = _method(streams.Slice)
-    reset_open = _method(streams.ResetOpen)
-    block = _method(packets.Block)
-    partition = _method(packets.Partition)
-    loss = _method(packets.Loss)
-    nat = _method(packets.Nat)
-    forget_idle = _method(packets.ForgetIdle)
-    dns_mismatch = _method(names.DnsMismatch)
-    dns_wrong = _method(names.DnsWrong)
-    dns_moved = _method(names.DnsMoved)
-    dns_alias = _method(names.DnsAlias)
-    dns_missing = _method(names.DnsMissing)
-    dns_failing = _method(names.DnsFailing)
-    dns_slow = _method(names.DnsSlow)
-    kill = _method(daemons.Kill)
-    freeze = _method(daemons.Freeze)
-    restart = _method(daemons.Restart)
-    kill_caller = _method(daemons.KillCaller)
-    kill_callee = _method(daemons.KillCallee)
-    vacate = _method(daemons.Vacate)
-    power_off = _method(machines.PowerOff)
-    pause = _method(machines.Pause)
-    link_down = _method(machines.LinkDown)
-    full_disk = _method(machines.FullDisk)
-    renumber = _method(machines.Renumber)
+
+# So that `dir` and `help` show the shipped ones.
+for _kind in Fault.kinds.values():
+    setattr(Faults, _kind.kind, _method(_kind))

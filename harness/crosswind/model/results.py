@@ -56,6 +56,7 @@ class BreachRecord(Record):
     count: int
     #: The known issue that explains it.
     reference: str = ""
+    failure: Failure | None = None
 
 
 class PointRecord(Record):
@@ -79,6 +80,8 @@ class TrialRecord(Record):
     faults: int
     hits: int
     breaches: list[BreachRecord] = []
+    #: Why it proves too little, such as a fault that it relied on and that hit nothing.
+    unproven: list[str] = []
     evidence: str = ""
     point: PointRecord | None = None
     #: It ran only to show the sweep a scenario's steps.

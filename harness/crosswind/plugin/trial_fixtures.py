@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from crosswind.chaos import own_classes
 from crosswind.chaos.plan import Plan, load_plan
 from crosswind.model.platforms import Target
 from crosswind.plugin.fixtures import OPTIONS, terminal
@@ -63,4 +64,6 @@ def seeded_plans(request: pytest.FixtureRequest) -> Iterator[Plan]:
 @pytest.fixture
 def saved_plan(request: pytest.FixtureRequest) -> Plan:
     """The one that `crosswind replay` was given."""
+    for file in request.config.option.load:
+        own_classes.load(Path(file))
     return load_plan(Path(request.config.option.crosswind_plan))

@@ -38,7 +38,7 @@ class Sweep:
             trial, record = self._trials.attempt(
                 sweep.point(name, SCENARIOS[name], fault), quiet=True
             )
-            if (hit := fault in trial.hit) or trial.breaches:
+            if not record.unproven or trial.breaches:
                 break
         recovery = sweep.recovery(trial.history, fault)
         point = PointRecord(
@@ -46,7 +46,7 @@ class Sweep:
         )
         # The scenario's own faults must not pass for this one.
         self._trials.records.append(
-            record.model_copy(update={"point": point, "faults": 1, "hits": int(hit)})
+            record.model_copy(update={"point": point, "faults": 1, "hits": int(fault in trial.hit)})
         )
         found = ", ".join(each.reference or each.signature for each in record.breaches)
         ending = found or (f"at rest after {recovery:g} s" if recovery is not None else "missed")
@@ -60,7 +60,7 @@ class Sweep:
                 first, second = self._observe(name), self._observe(name)
                 always = [step for step in first if str(step) in map(str, second)]
                 path.write_text(json.dumps([asdict(step) for step in always]))
-            return [Step(**each) for each in json.loads(path.read_text())]
+            return sweep.load_steps(path)
 
     def _observe(self, name: str) -> list[Step]:
         scenario = SCENARIOS[name]

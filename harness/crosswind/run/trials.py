@@ -1,5 +1,6 @@
 """The `trials` fixture: carries out plans, each in a fresh lab, and judges the test by them."""
 
+import dataclasses
 import itertools
 import re
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from crosswind.chaos.executor import Watch
-from crosswind.chaos.history import Breach
+from crosswind.chaos.history import Breach, History
 from crosswind.chaos.invariants import by_signature
 from crosswind.chaos.plan import PLAN_FILE, Plan, check_hosts, save_plan
 from crosswind.chaos.trial import Trial, placements, run_trial
@@ -62,7 +63,7 @@ class Trials:
         return placements(plan, self._choices.settings, self._test.target)
 
     def run(self, plan: Plan) -> Trial:
-        """The test fails at its end if an invariant was broken, and errs if no fault hit."""
+        """The test fails at its end if an invariant was broken, and errs if a fault missed."""
         trial, record = self.attempt(plan)
         self.records.append(record)
         return trial
@@ -81,7 +82,8 @@ class Trials:
             with self._lock:
                 signatures = by_signature(trial.breaches)
                 fresh = any(self._kept[each] < _KEPT for each in signatures)
-                kept = evidence and (fresh or self._keep_evidence or trial.interrupted)
+                unsure = trial.interrupted or bool(History(trial.history).unproven())
+                kept = evidence and (fresh or self._keep_evidence or unsure)
                 self._kept.update(signatures.keys() if kept else ())
             return kept
 
@@ -98,6 +100,7 @@ class Trials:
             (self.out / folder).mkdir(parents=True, exist_ok=True)
             save_plan(plan.changed(signature=worst.signature), self.out / folder / PLAN_FILE)
             save_history(trial.history, self.out / folder / HISTORY_FILE)
+        unproven = [] if trial.interrupted else History(trial.history).unproven()
         record = TrialRecord(
             name=plan.name,
             seconds=round(time.monotonic() - started, 1),
@@ -105,6 +108,7 @@ class Trials:
             faults=len(plan.faults),
             hits=len(trial.hit),
             breaches=breaches,
+            unproven=unproven,
             evidence=folder if kept or (breaches and evidence) else "",
         )
         if trial.interrupted:
@@ -114,14 +118,19 @@ class Trials:
         return trial, record
 
     def _record(self, alike: list[Breach], trial: Trial) -> BreachRecord:
-        message = redact(str(alike[0]))
-        failures = [Failure("breach", message)]
-        results = self._test.results(outcome="failed", failures=failures, builds=trial.builds)
+        """Each is matched by itself, and one that no known issue names speaks for the group."""
+
+        def reference(breach: Breach) -> str:
+            fields = {"outcome": "failed", "failures": [breach.failure()], "builds": trial.builds}
+            return recognise(self._test.results(**fields), self._choices.known_issues)[0].reference
+
+        shown = min(alike, key=lambda breach: bool(reference(breach)))
         return BreachRecord(
-            signature=alike[0].signature,
-            text=redact(alike[0].text),
+            signature=shown.signature,
+            text=redact(shown.text),
             count=len(alike),
-            reference=recognise(results, self._choices.known_issues)[0].reference,
+            reference=reference(shown),
+            failure=shown.failure(),
         )
 
     def fields(self) -> dict[str, Any]:
@@ -140,23 +149,24 @@ class Trials:
         __tracebackhide__ = True
         found = [(record, breach) for record in self.records for breach in record.breaches]
         if new := [(record, breach) for record, breach in found if not breach.reference]:
-            crashed = any(breach.signature.startswith("unplanned exit") for _, breach in new)
-            raise (Unhealthy if crashed else Violation)(_lines(new)) from failure
+            raise _violation(new) from failure
         if failure is not None:
             return
-        if missed := [each.name for each in self.records if each.faults and not each.hits]:
-            raise FaultMissed(f"no fault hit in {'; '.join(missed)}, so that proves nothing")
+        unproven = [f"in {e.name or 'the plan'}, {why}" for e in self.records for why in e.unproven]
+        if unproven:
+            raise FaultMissed(f"{'; '.join(dict.fromkeys(unproven))}, so the plan is not proved")
         if not self.records:
             raise HarnessError("the test ran no trial")
         if found:
-            raise Violation(_lines(found))
+            raise _violation(found)
 
 
-def _lines(found: list[tuple[TrialRecord, BreachRecord]]) -> str:
-    """One line for each signature."""
+def _violation(found: list[tuple[TrialRecord, BreachRecord]]) -> Violation:
+    """One failure for each signature."""
     first = {breach.signature: (record, breach) for record, breach in reversed(found)}
     counts = Counter(breach.signature for _, breach in found)
-    return "\n".join(
-        f"{signature}: {breach.text} [{counts[signature]} trial(s), first {record.name}]"
-        for signature, (record, breach) in first.items()
-    )
+    failures = []
+    for signature, (record, breach) in first.items():
+        text = f"{signature}: {breach.text} [{counts[signature]} trial(s), first {record.name}]"
+        failures.append(dataclasses.replace(breach.failure or Failure("breach", ""), text=text))
+    return (Unhealthy if any(each.of_health for each in failures) else Violation).of(failures)

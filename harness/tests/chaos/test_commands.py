@@ -8,7 +8,7 @@ import pytest
 
 from crosswind.chaos.plan import load_plan, save_plan
 from crosswind.chaos.scenarios import SCENARIOS
-from crosswind.testing import Cluster, ScheduledFault
+from crosswind.testing import Cluster, Plan, ScheduledFault
 
 from ..gate.command import BIN, crosswind, ran
 from ..own_builds.making import debians_package, upstream_release_dir
@@ -43,6 +43,25 @@ def test_interrupted_chaos_judges_what_it_has(tmp_path):
     assert trial["jobs"] > 0
     judged = crosswind("replay", "--judge", tmp_path / "out" / trial["evidence"], cwd=tmp_path)
     assert "ends before the pool was healed" in judged.stdout
+
+
+def test_plan_is_incomplete_if_one_of_its_faults_misses(tmp_path):
+    link = {"kind": "reset", "host": "submit", "peer": "worker", "nth": 1}
+    faults = [
+        ScheduledFault(**link, command="REQUEST_CLAIM"),
+        ScheduledFault(**link, command="SUSPEND_CLAIM"),
+        ScheduledFault(kind="kill", host="worker", daemon="shadow"),
+        ScheduledFault(kind="kill", host="cm", daemon="starter", optional=True),
+    ]
+    save_plan(Plan(jobs=[Cluster(seconds=0)], faults=faults), tmp_path / "plan.toml")
+
+    done = crosswind("replay", "plan.toml", "--times=1", "--out=out", cwd=tmp_path)
+
+    assert done.returncode == 3
+    (result,) = ran(tmp_path / "out")
+    missed = ["kill shadow on worker", "reset SUSPEND_CLAIM submit -> worker"]
+    assert result["trials"][0]["unproven"] == [f"{each} hit nothing" for each in missed]
+    assert all(each in result["message"] for each in missed)
 
 
 @slow

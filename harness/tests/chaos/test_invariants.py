@@ -6,6 +6,7 @@ from crosswind.chaos.history import History
 from crosswind.chaos.invariants import INVARIANTS, judge
 from crosswind.cli.main import main
 from crosswind.model.history import Event, save_history
+from crosswind.model.known_issues import KnownIssue
 
 from .histories import (
     PARENT,
@@ -26,6 +27,15 @@ CHILD = {**PARENT, "Name": "slot1_1@worker", "SlotType": "Dynamic", "Cpus": 1, "
 IDLE_CLAIM = [slot(110, "Claimed/Busy", "Claimed/Idle"), slot(290, "Claimed/Idle", "Claimed/Busy")]
 EXPIRED = job(250, "ReconnectFailed", "Job disconnected too long: JobLeaseDuration expired")
 RESTARTED = "needless restart of a running job after no event"
+
+
+HIT = fault(110, 111, "partition", "cm", peer="submit")
+MISS = fault(110, 110, "kill", "worker", hits=0, daemon="shadow")
+OPTIONAL_MISS = fault(110, 110, "kill", "worker", hits=0, daemon="shadow", optional=True)
+
+
+def begun(name, **more):
+    return Event(100, "begin", "", name, {"lease": 30, "bound": 180, **more})
 
 
 def at_rest(**changes):
@@ -131,6 +141,21 @@ def test_every_invariant_is_broken_by_some_history(invariant):
     assert any(list(invariant(History(events))) for _, events in BROKEN)
 
 
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"kind": "deadline", "host": "worker", "daemon": "startd", "seen": "Claimed"}, True),
+        ({"what": "^slot not freed"}, True),
+        ({"daemon": "schedd", "seen": "Claimed"}, False),
+        ({"host": "submit", "seen": "Claimed"}, False),
+    ],
+)
+def test_known_issue_can_name_a_breach_by_its_fields(fields, named):
+    breach = judge(at_rest(worker={"slots": [{**PARENT, "State": "Claimed"}]}))[0]
+    issue = KnownIssue(requirement="INV-01", versions=">=23", reference="T-1", **fields)
+    assert issue.names(breach.failure()) == named
+
+
 def test_leaked_claim_is_named():
     events = at_rest(worker={"slots": [{**PARENT, "State": "Claimed"}]})
     assert str(judge(events)[0]) == (
@@ -146,6 +171,14 @@ def test_leaked_claim_is_named():
         (history(FIRST_RUN), 1, RESTARTED),
         (history(without=["rest"]), 3, "ends before the pool was healed"),
         (history(FIRST_RUN, without=["rest"]), 1, RESTARTED),
+        (history(HIT, MISS), 3, "kill shadow on worker hit nothing"),
+        (history(HIT, MISS, FIRST_RUN), 1, RESTARTED),
+        (history(HIT, OPTIONAL_MISS), 0, "0 breach(es)"),
+        (history(OPTIONAL_MISS), 3, "no fault hit"),
+        (history(HIT, MISS, begun("seed 7", drawn=True), without=["begin"]), 0, "0 breach(es)"),
+        (history(HIT, MISS, begun("seed 7", drawn=False), without=["begin"]), 3, "hit nothing"),
+        (history(submission("refused", []), without=["submission"]), 3, "no job was accepted"),
+        (history(fault(110, 111, "drain2", "worker")), 2, "--load"),
         (history(without=["begin"]), 2, "not the history of a plan"),
         (history(Event(200, "slot", "worker", "", {})), 2, "an event is damaged"),
     ],

@@ -1,5 +1,7 @@
 """Seeded plans, plan files, the sweep's steps, shrinking and the test that it writes."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,14 +10,17 @@ from crosswind.chaos import sweep
 from crosswind.chaos.export import as_test
 from crosswind.chaos.plan import check_hosts, load_plan, save_plan
 from crosswind.chaos.scenarios import FAULTS, SCENARIOS
-from crosswind.chaos.seeded import ROUND_SECONDS, rounds
+from crosswind.chaos.seeded import ROUND_SECONDS, is_drawn, rounds
 from crosswind.chaos.shrinking import hints_from, shrink
 from crosswind.cli.main import main
-from crosswind.testing import ScheduledFault
+from crosswind.model.errors import UsageError
+from crosswind.testing import Cluster, Plan, ScheduledFault
 
+from ..commands import command
 from .histories import connection, history
 
 (TWENTY,) = rounds(1, 3)
+FAULT = "schema = 1\njobs = [{}]\nfaults = [{ host = 'cm', %s }]"
 ROLES = {"cm": "manager", "submit": "submit", "worker": "execute"}
 
 
@@ -42,9 +47,24 @@ def test_any_plan_survives_its_file_and_its_test(tmp_path_factory, seed, minutes
     path = tmp_path_factory.mktemp("plan") / "plan.toml"
     save_plan(plan, path)
     assert load_plan(path) == plan
+    assert is_drawn(load_plan(path))
     module = {}
     exec(as_test(plan), module)
     assert module["PLAN"] == plan
+
+
+def test_plan_that_was_edited_or_shrunk_relies_on_its_faults():
+    assert all(map(is_drawn, rounds(-7, 25)))
+    assert not is_drawn(TWENTY.changed(faults=TWENTY.faults[1:]))
+    assert not is_drawn(TWENTY.changed(jobs=TWENTY.jobs[1:]))
+    assert not is_drawn(SCENARIOS["vacate"].plan.changed(name="seed 1"))
+
+
+def test_any_text_survives_a_plans_file(tmp_path):
+    text = 'é\x7f"\n{x}\U0001f600'
+    plan = Plan(name=text, jobs=[Cluster(commands={"größe": text})])
+    save_plan(plan, tmp_path / "plan.toml")
+    assert load_plan(tmp_path / "plan.toml") == plan
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
@@ -68,6 +88,15 @@ def test_scenario_survives_its_file(tmp_path, name):
             "daemon: kill needs",
         ),
         ("schema = 1\njobs = [{ at = nan }]", "not finite"),
+        ("schema = 1\njobs = [{}]\ntopology = '/dev/zero'", "past the limit"),
+        ("schema = 1\njobs = [{}]\ninvariants = ['ours']", "--load"),
+        (FAULT % "kind = 'nat', foward = 1", "did you mean 'forward'?"),
+        (FAULT % "kind = 'nat', forward = 70000", "give a port"),
+        (FAULT % "kind = 'dns_alias', name = 'a b'", "faults[1].name"),
+        (FAULT % "kind = 'dns_missing', reverse = false", "backward"),
+        (FAULT % "kind = 'dns_slow'", "amount: dns_slow needs one"),
+        (FAULT % "kind = 'dns_wrong', seen_by = ['workr']", "did you mean 'worker'?"),
+        (FAULT % "kind = 'kill', daemon = 'master', pid = 1", "pid: unknown key"),
     ],
 )
 def test_bad_plan_is_one_line(tmp_path, capsys, text, said):
@@ -76,6 +105,37 @@ def test_bad_plan_is_one_line(tmp_path, capsys, text, said):
     (line,) = capsys.readouterr().err.splitlines()
     assert "plan.toml" in line
     assert said in line
+
+
+PAST_LIMITS = {
+    "deep": b"[" * 100_000 + b"]" * 100_000,
+    "huge": b"[" + b"9" * 5000 + b"]",
+    "past 64 bits": b"[" + b"9" * 30 + b"]",
+    "not UTF-8": b'["\xff"]',
+    "endless": None,
+}
+
+
+@pytest.mark.parametrize("case", PAST_LIMITS)
+@pytest.mark.parametrize("name", ["plan.toml", "history.jsonl", "steps.json"])
+def test_file_past_a_limit_is_refused(tmp_path, capsys, name, case):
+    path = tmp_path / name
+    if content := PAST_LIMITS[case]:
+        path.write_bytes(b"schema = 1\njobs = " * (name == "plan.toml") + content)
+    else:
+        path.symlink_to("/dev/zero")
+    if name == "steps.json":
+        with pytest.raises(UsageError, match=r"limit|UTF-8"):
+            sweep.load_steps(path)
+    else:
+        assert main(["replay", str(path)]) == 2
+        assert re.search(f"{name}: .*(limit|UTF-8)", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("name", ["\udcff.toml", "x" * 5000], ids=["not UTF-8", "too long"])
+def test_odd_file_name_is_refused(tmp_path, name):
+    done = command(tmp_path, "crosswind", "replay", name)
+    assert (done.status, len(done.stderr.splitlines())) == (2, 1)
 
 
 @pytest.mark.parametrize("minutes", ["0", "-1", "nan", "inf", "soon"])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
+from crosswind.model.failures import Failure
 from crosswind.model.results import BreachRecord, PointRecord, TrialRecord
 from crosswind.report.trials import as_markdown
 from crosswind.run.trials import Trials
@@ -13,7 +14,8 @@ from ..gate.records import result, run
 
 KNOWN = BreachRecord(signature="an old one", text="again", count=5, reference="D1.md")
 NEW = BreachRecord(signature="job lost", text="it left", count=1)
-CRASH = BreachRecord(signature="unplanned exit: the schedd", text="it died", count=1)
+DEATH = Failure("crash", "it died", "submit", "schedd")
+CRASH = BreachRecord(signature="unplanned exit: the schedd", text="it died", count=1, failure=DEATH)
 
 
 def trial(*breaches, hits=1, **more):
@@ -37,7 +39,7 @@ def test_known_breach_does_not_hide_a_new_one():
     [
         ([trial(KNOWN)], Violation),
         ([trial(CRASH)], Unhealthy),
-        ([trial(KNOWN), trial(hits=0)], FaultMissed),
+        ([trial(KNOWN), trial(unproven=["reset hit nothing"])], FaultMissed),
         ([], HarnessError),
     ],
 )
@@ -45,6 +47,13 @@ def test_trials_decide_the_outcome(records, error):
     with pytest.raises(error) as raised:
         conclude(trial(), *records) if records else conclude()
     assert raised.type is error
+
+
+def test_breach_reaches_the_result_with_its_fields():
+    with pytest.raises(Unhealthy) as raised:
+        conclude(trial(CRASH, NEW))
+    fields = {(each.kind, each.host, each.daemon) for each in raised.value.failures}
+    assert fields == {("crash", "submit", "schedd"), ("breach", "", "")}
 
 
 def test_grid_has_a_cell_for_each_point_and_lists_new_breaches_first():

@@ -18,6 +18,13 @@ def test_block_holds_for_its_ports_and_direction_until_healed(link, how):
     assert link.end(port=7001) == "done"
 
 
+def test_refusal_is_a_tcp_reset_which_windows_heeds_too(link):
+    link.faults.block(link.a, link.b, how="refuse")
+
+    assert link.end() == errno.ECONNREFUSED
+    assert [each.reset for each in link.lab.connections(link.a, link.b)] == [True]
+
+
 def test_block_of_udp_leaves_tcp_and_dns(link):
     assert link.end(over="udp") == "done"
 

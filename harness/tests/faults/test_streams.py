@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from crosswind.faults.faults import Faults
-from crosswind.model.errors import FaultMissed, Violation
+from crosswind.model.errors import FaultMissed, TooLate
 from crosswind.testing import eventually
 
 
@@ -95,8 +95,10 @@ def test_fault_without_hits_is_an_error_and_one_with_too_few_a_failure(link):
 
     link.call()
 
-    with pytest.raises(Violation, match="wanted 2 attempts"):
+    with pytest.raises(TooLate, match="wanted 2 attempts") as late:
         fault.wait_for_hits(2, within=0.2)
+    (failure,) = late.value.failures
+    assert (failure.kind, failure.host, failure.seen) == ("deadline", "submit", "1")
     link.faults.prove()
 
 

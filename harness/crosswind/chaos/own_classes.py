@@ -9,7 +9,7 @@ from crosswind.model.errors import UsageError
 
 def load(file: Path) -> None:
     """Under its own name and with its neighbours in reach, as a test beside it would import it."""
-    if file.suffix != ".py" or not file.is_file() or "." in file.stem:
+    if file.suffix != ".py" or "." in file.stem:
         raise UsageError(f"--load: {file} is not a Python module; give a file such as campus.py")
     sys.path.append(str(file.resolve().parent))
     try:
