@@ -13,7 +13,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology
 
-_COMPLAINT = r"ERROR|DENIED|[Ff]ailed to|[Ii]nvalid"
+_COMPLAINT = r"ERROR|DENIED|[Ff]ailed to|[Ii]nvalid|Can't find my"
 _MAX_QUOTED = 3
 
 
@@ -38,14 +38,12 @@ def start_or_blame_site(lab: Lab) -> None:
 
 
 def _complaints(node: Node, told: str) -> list[str]:
-    """The last complaint of each daemon, unless it has been `told` already."""
-    daemons = ("master", "collector", "schedd", "startd")
-    last = [(name, line) for name in daemons for line in node.log(name, _COMPLAINT)[-1:]]
-    return [
-        f"the {name} on {node} says: {line.text[:300]}"
-        for name, line in last
-        if line.text not in told
-    ]
+    """Each daemon's last complaint, of those that have not been `told` already."""
+    found = []
+    for name in ("master", "collector", "schedd", "startd"):
+        news = [line.text for line in node.log(name, _COMPLAINT) if line.text not in told]
+        found += [f"the {name} on {node} says: {text[:300]}" for text in news[-1:]]
+    return found
 
 
 def _starts_without_site(shape: Topology, hosts: Sequence[Placement], settings: Settings) -> bool:

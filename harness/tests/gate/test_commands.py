@@ -88,7 +88,7 @@ def test_check_prints_the_fate_of_each_setting(tmp_path, capsys):
 def test_configuration_that_stops_the_pool_is_bad_input(tmp_path):
     done = crosswind("run", "--set", "manager:MASTER_NEGOTIATOR_CONTROLLER=HAD", cwd=tmp_path)
     assert done.returncode == 2
-    assert re.search("starts without your configuration.*NEGOTIATOR failed", done.stdout)
+    assert re.search("starts without your configuration.*controller daemon 'HAD'", done.stdout)
 
 
 SECRET_TEST = """
