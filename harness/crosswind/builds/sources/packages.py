@@ -26,7 +26,7 @@ _MAIN_NAMES = ("condor", "htcondor")
 def choose(label: str, packages: Sequence[Package]) -> dict[Platform, list[Package]]:
     """For each platform, HTCondor's package and then those among `packages` that it needs.
 
-    The rest, such as debug symbols and minicondor's configuration, stay out.
+    Its debug symbols come too, for backtraces. The rest, such as minicondor, stay out.
     """
     names = {package.name for package in packages}
     main = next((name for name in _MAIN_NAMES if name in names), None)
@@ -41,6 +41,8 @@ def choose(label: str, packages: Sequence[Package]) -> dict[Platform, list[Packa
         wanted = [each for each in fitting if each.name == main]
         for package in wanted:
             wanted += [p for p in fitting if p.provides & package.needs and p not in wanted]
+        symbols = [(f"{each.name}-dbgsym", each.version) for each in wanted]
+        wanted += [each for each in fitting if (each.name, each.version) in symbols]
         seen: dict[str, Package] = {}
         for package in wanted:
             if (first := seen.setdefault(package.name, package)) != package:
