@@ -1,8 +1,9 @@
 """How long single commands and one job take."""
 
-import resource
+import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -55,5 +56,11 @@ def diagnose() -> None:
         for path, text in logs.items():
             with path.open("ab") as log:
                 log.writelines(text for _ in range(2**30 // sum(map(len, logs.values()))))
-        timed("diagnose, 1 GB", command("crosswind", "diagnose", temporary), 1)
-    print(f"  at most {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
+        argv = [BIN / "crosswind", "diagnose", temporary]
+        began = time.monotonic()
+        _, status, used = os.wait4(subprocess.Popen(argv, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    print(
+        f"diagnose, 1 GB: {time.monotonic() - began:.1f} s, "
+        f"{used.ru_utime + used.ru_stime:.1f} s of CPU, at most {used.ru_maxrss / 1024:.0f} MB"
+    )
