@@ -41,8 +41,6 @@ class Build:
     release_dir: str = "/usr"
     libexec: str = "/usr/libexec/condor"
     lib: str = "/usr/lib/condor"
-    #: The container image that the build came as, if it did.
-    image: str = ""
     #: What hosts lay over `root`. `sha256` is of the build without them.
     replacements: tuple[Replacement, ...] = ()
 

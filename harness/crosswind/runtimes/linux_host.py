@@ -25,10 +25,11 @@ for file in /etc/resolv.conf /etc/nsswitch.conf; do [ ! -L $file ] || rm $file; 
 printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
 printf 'passwd: files\\ngroup: files\\nhosts: files dns\\n' >/etc/nsswitch.conf
 echo '127.0.0.1 localhost' >/etc/hosts
-if [[ $'\\n'$(</etc/passwd) != *$'\\n'alice:* ]]; then
-    echo 'alice:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd
-    echo 'alice:x:4000:' >>/etc/group
-fi
+for account in alice:x:4000 condor:x:4001; do
+    [[ $'\\n'$(</etc/passwd) != *$'\\n'${{account%%:*}}:* ]] || continue
+    echo "$account:${{account##*:}}::/tmp:/bin/sh" >>/etc/passwd
+    echo "$account:" >>/etc/group
+done
 {IP_BATCH}
 """
 

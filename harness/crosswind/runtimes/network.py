@@ -14,6 +14,7 @@ GATEWAY = "10.77.0.1"
 ROUTER_SYSCTLS = {
     "net.ipv4.ip_forward": "1",
     "net.ipv4.icmp_ratemask": "0",
+    "net.ipv4.conf.default.arp_notify": "1",
     **{
         f"net.ipv4.conf.{interfaces}.{setting}": "0"
         for interfaces in ("all", "default")

@@ -1,4 +1,8 @@
-"""A container engine of the tests' own, which never sees this machine's network or firewall."""
+"""A container engine of the tests' own.
+
+It never sees this machine's network, firewall or processes, cannot change the kernel's settings,
+and has only control groups that were made for it.
+"""
 
 import os
 import shutil
@@ -26,14 +30,43 @@ set -e
 cd "$0"
 ip link set lo up
 mount -n -t proc proc /proc
+mount -n --bind /proc/sys /proc/sys
+mount -n --bind /proc/sys/net /proc/sys/net
+mount -n -o remount,bind,ro /proc/sys
+for group in $1; do echo 0 >"$group/cgroup.procs"; done
+umount -n -R /sys/fs/cgroup
+mount -n -t tmpfs groups /sys/fs/cgroup
+mounts=$2
+shift 2
 mount -n -t tmpfs run /run
 mkdir -p /run/etc /run/etc-work
 mount -n -t overlay -o lowerdir=/etc,upperdir=/run/etc,workdir=/run/etc-work etc /etc
 for folder in /opt /var/lib; do mount -n -t tmpfs scratch $folder; done
-"$@" </dev/null >engine.log 2>&1 &
+unshare --cgroup sh -ec "$mounts"'; exec "$@"' sh "$@" </dev/null >engine.log 2>&1 &
 echo ready
 while read -r line; do :; done
 """
+_CGROUPS = Path("/sys/fs/cgroup")
+_MOUNT_V1 = """cd /sys/fs/cgroup
+for kind in devices freezer; do mkdir $kind; mount -n -t cgroup -o $kind cgroup $kind; done
+cd /"""
+_MOUNT_V2 = "mount -n -t cgroup2 cgroup2 /sys/fs/cgroup"
+
+
+@contextmanager
+def _control_groups(name: str) -> Iterator[tuple[str, str]]:
+    """New ones below this process's, and how to mount them. They limit nothing."""
+    ours = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    kinds = ("devices", "freezer") if "devices" in ours else ("",)
+    groups = [_CGROUPS / kind / ours[kind].lstrip("/") / name for kind in kinds]
+    for group in groups:
+        group.mkdir()
+    try:
+        yield " ".join(map(str, groups)), _MOUNT_V1 if "devices" in ours else _MOUNT_V2
+    finally:
+        for group in groups:
+            for folder, _, _ in os.walk(group, topdown=False):
+                Path(folder).rmdir()
 
 
 def _docker(folder: Path) -> list[str]:
@@ -41,8 +74,6 @@ def _docker(folder: Path) -> list[str]:
     return [
         *(require("dockerd", "docker.io"), f"--config-file={folder}/daemon.json"),
         *(f"--data-root={folder}/data", f"--host=unix://{folder}/socket", "--iptables=false"),
-        # In one control group, all labs together would get the processor time of one process.
-        "--cgroup-parent=.",
     ]
 
 
@@ -71,9 +102,9 @@ def private_engine() -> Iterator[PrivateEngine]:
     folder.chmod(0o711)
     address = f"unix://{folder}/socket"
     try:
-        boot = ["bash", "-c", _BOOT, str(folder), *command(folder)]
         with (
-            closing(Enclosure("the engine", ["mount", "uts", "ipc"], boot)) as enclosure,
+            _control_groups(folder.name) as groups,
+            closing(_start(folder, *groups, *command(folder))) as enclosure,
             pytest.MonkeyPatch.context() as patch,
         ):
             patch.setenv("DOCKER_HOST", address)
@@ -83,6 +114,11 @@ def private_engine() -> Iterator[PrivateEngine]:
             yield PrivateEngine(address, enclosure)
     finally:
         shutil.rmtree(folder)
+
+
+def _start(folder: Path, *arguments: str) -> Enclosure:
+    boot = ["bash", "-c", _BOOT, str(folder), *arguments]
+    return Enclosure("the engine", ["mount", "uts", "ipc"], boot)
 
 
 def _await_engine(folder: Path) -> None:

@@ -1,10 +1,8 @@
 """A lab of containers: closed to the outside, unprivileged, and as breakable as any other."""
 
-import io
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import docker
@@ -77,6 +75,18 @@ def test_nothing_leaves_the_lab(machine, engine, open_lab):
     assert packets() != before
 
 
+def test_the_engine_can_change_no_setting_or_control_group_of_this_machine(machine):
+    def there(script):
+        argv = [*machine.enclosure.enter("net", "mount", "pid"), "sh", "-c", script]
+        return subprocess.run(argv, capture_output=True, text=True, check=True).stdout.split()
+
+    writable = "find kernel/pid_max net/ipv4/ip_forward -writable"
+    assert there(f"cd /proc/sys; {writable}") == ["net/ipv4/ip_forward"]
+    mounted = there("findmnt -n -o FSROOT -t cgroup,cgroup2")
+    assert mounted
+    assert all("/crosswind-engine-" in each for each in mounted)
+
+
 def test_no_container_is_privileged_published_or_logged(engine, open_lab):
     networks = {each.id for each in engine.client.networks.list()}
     open_lab().add("one")
@@ -104,17 +114,6 @@ def test_a_lab_starts_one_container_for_each_host_and_leaves_nothing(engine, cre
     assert created == ["router", "one", "other"]
 
 
-def test_a_host_that_cannot_call_the_router_is_wired_by_a_container(engine, open_lab, created):
-    base = Images(engine, Cache(), print).of_build(debian())
-    dockerfile = io.BytesIO(f"FROM {base}\nRUN rm /usr/bin/logger".encode())
-    image, _ = engine.client.images.build(fileobj=dockerfile, network_mode="none", forcerm=True)
-    lab = open_lab()
-    mute, other = lab.add("mute", build=replace(debian(), image=image.id)), lab.add("other")
-    assert created == ["router", "mute", "mute-cable", "other"]
-    listen(other, 7000)
-    assert mute.dial(other.address, 7000, 20) == "connected"
-
-
 def test_files_come_back_as_they_went_whichever_way_they_travel(open_lab):
     host = open_lab().add("one")
     texts = [b"", b"\n\n", b" %s \\c \\x41 'a' \xc3\xa9\xff \n", b"\x01\x7f", bytes(range(256))]
@@ -131,8 +130,8 @@ def test_files_come_back_as_they_went_whichever_way_they_travel(open_lab):
 
 def test_polling_small_files_starts_no_process(open_lab):
     host = open_lab().add("one")
-    before = int(host.check("sh", "-c", "echo $$"))
     host.write(f"{host.home}/log", b"a line\n")
+    before = int(host.check("sh", "-c", "echo $$"))
     assert (host.read(f"{host.home}/log"), host.list_folder(host.home)) == (b"a line\n", ["log"])
     with pytest.raises(FileNotFoundError):
         host.read(f"{host.home}/absent")

@@ -57,13 +57,12 @@ def test_threads_share_one_connection(ssh, server):
 def test_files(ssh, tmp_path):
     folder = tmp_path / "a földer"
     folder.mkdir()
-    ssh.write(f"{folder}/secret", b"0123456789", 0o600)
-    ssh.upload(folder / "secret", f"{folder}/copy")
-    assert (folder / "secret").stat().st_mode & 0o777 == 0o600
-    assert ssh.read(f"{folder}/copy", 4) == b"456789"
-    assert ssh.list_folder(str(folder)) == ["copy", "secret"]
-    with pytest.raises(FileNotFoundError):
-        ssh.read(f"{folder}/absent")
+    (folder / "secret").write_bytes(b"0123456789")
+    with ssh.sftp("copying") as files:
+        files.put(str(folder / "secret"), f"{folder}/copy")
+    assert (folder / "copy").read_bytes() == b"0123456789"
+    with pytest.raises(FileNotFoundError), ssh.sftp("reading") as files:
+        files.open(f"{folder}/absent")
 
 
 def test_a_drop_in_mid_command_is_an_error_and_the_command_is_not_sent_again(ssh, server, tmp_path):

@@ -240,6 +240,12 @@ def test_names_resolve_both_ways(subject, host):
     assert host.resolve("absent.lab.test") is None
 
 
+def test_no_module_of_the_distribution_answers_before_the_labs_dns(host):
+    if not isinstance(host, PosixHost):
+        pytest.skip("Windows has no nsswitch.conf")
+    assert b"hosts: files dns" in host.read("/etc/nsswitch.conf").splitlines()
+
+
 def test_accounts_modes_and_stopping_work_where_the_platform_has_them(host, folder, spawn):
     if not isinstance(host, PosixHost):
         pytest.skip("Windows has neither file modes nor SIGSTOP")

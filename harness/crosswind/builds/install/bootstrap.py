@@ -32,6 +32,12 @@ def check_tools() -> str:
     mmdebstrap = programs.require("mmdebstrap")
     if not KEYRING.exists():
         raise Unavailable(f"{KEYRING} is missing; `apt-get install debian-archive-keyring`")
+    # The key of Debian 12 or a later one signs each suite that Crosswind uses.
+    if not re.search(rb"Signing Key \((1[2-9]|[2-9]\d)/", KEYRING.read_bytes()):
+        raise Unavailable(
+            f"{KEYRING} is too old to verify Debian 13, as Ubuntu 22.04's is; "
+            "install Debian 12's debian-archive-keyring package with `dpkg -i`"
+        )
     rootless.check_privilege()
     return mmdebstrap
 

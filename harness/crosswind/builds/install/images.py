@@ -33,7 +33,7 @@ class Images:
     def of_build(self, build: Build) -> str:
         # A root's place in the cache is a digest of what it holds.
         content = digest(build.sha256, *build.root.parts[-2:])
-        return build.image or self._imported(f"host-{build.platform}", content, build.root)
+        return self._imported(f"host-{build.platform}", content, build.root)
 
     def router(self) -> str:
         def make(folder: Path) -> dict[str, str]:

@@ -6,7 +6,7 @@ exits and the engine removes the container, so no reaper container has to be pul
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from crosswind.model.errors import HarnessError
@@ -14,11 +14,10 @@ from crosswind.runtimes.container.shell import ARGV, SPOOL, Shell
 from crosswind.runtimes.host import DEADLINE
 from crosswind.runtimes.linux_controls import KILL_EVERYTHING
 from crosswind.system.containers.engine import Engine, engine_errors
-from crosswind.system.containers.owner import await_removal, remove_container
-from crosswind.system.containers.running import start_container
+from crosswind.system.containers.running import running_container
+from crosswind.system.programs import one_line
 
 _START_DEADLINE = 120
-_EXIT_DEADLINE = 5
 
 
 class Box:
@@ -33,8 +32,7 @@ class Box:
         self.name = name
         self._lock = threading.Lock()
         self._closed = False
-        self._shells: list[Shell] = []
-        self.id = start_container(
+        container = running_container(
             engine,
             name,
             image,
@@ -50,14 +48,13 @@ class Box:
             tmpfs={SPOOL: "mode=700", **options.pop("tmpfs", {})},
             **options,
         )
-        try:
-            with engine_errors(f"attaching to the container of {name}"):
-                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-                self.first = Shell(engine.client.api.attach_socket(self.id, streams))
-        except BaseException:
-            self.close()
-            raise
-        self._shells.append(self.first)
+        with ExitStack() as undo, engine_errors(f"attaching to the container of {name}"):
+            # The shells close last, or the container would remove itself while it is stopped.
+            self._shells = undo.enter_context(ExitStack())
+            self.id = undo.enter_context(container)
+            streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+            self.first = self._shell_on(engine.client.api.attach_socket(self.id, streams))
+            self._undo = undo.pop_all()
         self._idle = [self.first]
 
     def open_shell(self) -> Shell:
@@ -65,9 +62,10 @@ class Box:
         api = self._engine.client.api
         with engine_errors(f"opening a shell on {self.name}"):
             command = api.exec_create(self.id, self._argv, stdin=True)
-            shell = Shell(api.exec_start(command, socket=True))
-        self._shells.append(shell)
-        return shell
+            return self._shell_on(api.exec_start(command, socket=True))
+
+    def _shell_on(self, stream: Any) -> Shell:
+        return self._shells.enter_context(closing(Shell(stream)))
 
     @contextmanager
     def _shell(self, limit: float) -> Iterator[Shell]:
@@ -98,8 +96,7 @@ class Box:
         argv = ["script", f"set -e; {script}", *arguments]
         status, _, err = self.execute(argv, stdin, _START_DEADLINE)
         if status != 0:
-            said = " ".join(err.decode(errors="replace").split())
-            raise HarnessError(f"{self.name} did not start: {said}")
+            raise HarnessError(f"{self.name} did not start: {one_line(err)}")
 
     def kill_everything(self) -> None:
         """But the first shell, and the one that does it: `kill` is built in."""
@@ -109,22 +106,5 @@ class Box:
                 self._idle = [each for each in self._idle if each is self.first]
 
     def close(self) -> None:
-        """Ends its processes. The engine then removes it, which `await_removal` waits for."""
-        with self._lock:
-            if self._closed:
-                return
-            self._closed = True
-            idle = bool(self._shells) and self.first in self._idle
-        try:
-            # Killing it costs the engine more, and Podman refuses to kill one that is just ending.
-            if not idle:
-                remove_container(self._engine, self.id)
-            elif not self.first.hang_up(_EXIT_DEADLINE):
-                await_removal(self._engine, self.id)
-        finally:
-            for shell in self._shells:
-                shell.close()
-
-    def await_removal(self) -> None:
-        self.close()
-        await_removal(self._engine, self.id)
+        self._closed = True
+        self._undo.close()

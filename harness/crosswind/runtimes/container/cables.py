@@ -1,8 +1,7 @@
 """Lays a veth from the router to a host, though neither can name the other's network.
 
 The host calls a Unix socket of the router's, and the call tells the router which network it came
-from. Where that fails, as for an image without `logger`, a third container lays the veth. That is
-the last resort because a container costs the engine as much as a host does.
+from. A third container could lay the veth, but would cost the engine as much as a host does.
 """
 
 import json
@@ -13,9 +12,6 @@ from collections.abc import Sequence
 from crosswind.model.errors import HarnessError
 from crosswind.runtimes.container.box import Box
 from crosswind.runtimes.container.shell import Shell
-from crosswind.runtimes.linux_controls import IP_BATCH
-from crosswind.system.containers.engine import Engine
-from crosswind.system.containers.running import finished_container
 
 _FOLDER = "/run/crosswind-cables"
 #: For the router. It has no name, so the engine removes it with the lab's last container.
@@ -43,11 +39,7 @@ def network_of(interface):
 
 for line in sys.stdin:
     interface, batch = json.loads(line)
-    try:
-        network = network_of(interface)
-    except OSError:
-        print("null", flush=True)
-        continue
+    network = network_of(interface)
     done = subprocess.run(
         ["ip", "-batch", "-"], input=batch.format(network=f"/proc/self/fd/{{network}}"),
         pass_fds=[network], capture_output=True, text=True,
@@ -58,11 +50,9 @@ for line in sys.stdin:
 
 
 class Cables:
-    def __init__(self, engine: Engine, router: Box, image: str) -> None:
-        """`router` has `VOLUME`, and was started from `image`."""
-        self._engine = engine
+    def __init__(self, router: Box) -> None:
+        """`router` has `VOLUME`."""
         self._router = router
-        self._image = image
         self._lock = threading.Lock()
         self._switchboard: Shell | None = None
         #: What a host's container is started with.
@@ -74,34 +64,19 @@ class Cables:
         batch = "\n".join([cable, *commands, ""])
         try:
             with self._lock:
-                answer = self._by_call(host, interface, batch)
+                status, said = self._by_call(host, interface, batch)
         except OSError as error:
             raise HarnessError(f"wiring {host.name} to the router failed: {error}") from None
-        status, said = answer or self._by_container(host, batch)
         if status != 0:
             raise HarnessError(f"wiring {host.name} to the router failed: {' '.join(said.split())}")
 
-    def _by_call(self, host: Box, interface: str, batch: str) -> tuple[int, str] | None:
+    def _by_call(self, host: Box, interface: str, batch: str) -> tuple[int, str]:
         if self._switchboard is None:
             shell = self._router.open_shell()
             shell.send(f"exec python3 -S -c {shlex.quote(_SWITCHBOARD)}\n".encode())
             shell.read_through(b"\n", _DEADLINE)
             self._switchboard = shell
-        host.execute(["logger", "--tcp", "--socket", _SOCKET, interface], b"", _DEADLINE)
+        host.set_up('logger --tcp --socket "$1" "$2"', _SOCKET, interface)
         self._switchboard.send(f"{json.dumps([interface, batch])}\n".encode())
-        answer = json.loads(self._switchboard.read_through(b"\n", _DEADLINE))
-        return (answer[0], answer[1]) if answer else None
-
-    def _by_container(self, host: Box, batch: str) -> tuple[int, str]:
-        """It stands in the router's network and among the host's processes, where 1 is the host."""
-        with finished_container(
-            self._engine,
-            f"{host.name}-cable",
-            self._image,
-            ["sh", "-c", IP_BATCH, "sh", batch.format(network=1)],
-            _DEADLINE,
-            network_mode=f"container:{self._router.id}",
-            pid_mode=f"container:{host.id}",
-            cap_add=["NET_ADMIN"],
-        ) as done:
-            return done.status, done.last_words()
+        status, said = json.loads(self._switchboard.read_through(b"\n", _DEADLINE))
+        return status, said

@@ -5,14 +5,11 @@ router, as in the namespace runtime. So nothing leads out of a lab, the machine'
 sees its packets, and any number of labs can use the same addresses.
 """
 
-import io
-import re
 import shutil
 import socket
-import tarfile
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +26,7 @@ from crosswind.runtimes.host import DEADLINE, Host, Process
 from crosswind.runtimes.linux_controls import IP_BATCH, LinuxControls
 from crosswind.runtimes.linux_host import LinuxHost, personality
 from crosswind.runtimes.network import GATEWAY, ROUTER_SYSCTLS, Network
+from crosswind.system import programs
 from crosswind.system.cache import Cache
 from crosswind.system.containers.engine import Engine
 
@@ -36,7 +34,7 @@ _DEADLINE = 120
 
 _ROUTER_SETUP = f"""
 mkdir /agent
-tar -x -C /agent
+tar -x --no-same-owner -C /agent
 {IP_BATCH}
 """
 
@@ -98,13 +96,6 @@ class ContainerHost(LinuxHost):
             return super().read(path, offset)
         return self._output(status, data, b"", path)
 
-    def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
-        if len(data) <= container_shell.SMALL:
-            escaped = re.sub(rb"[^\n -\[\]-~]", lambda byte: b"\\x%02x" % byte[0][0], data)
-            if self.box.ask("put", path, f"{mode:o}", escaped.decode())[0] == 0:
-                return
-        super().write(path, data, mode)
-
     def list_folder(self, path: str) -> list[str]:
         names = self._output(*self.box.ask("names", path), b"", path)
         return sorted(filter(None, names.decode(errors="replace").split("/")))
@@ -137,7 +128,6 @@ class ContainerNetwork(Network):
         self._router_image = self._images.router()
         self._router: Box | None = None
         self._cables: Cables | None = None
-        self._hosts: list[Box] = []
         self._channel: socket.socket | None = None
 
     def start_router(self, agent: Path) -> socket.socket:
@@ -149,9 +139,10 @@ class ContainerNetwork(Network):
             sysctls=ROUTER_SYSCTLS,
             mounts=[VOLUME],
         )
-        self._cables = Cables(self._engine, self._router, self._router_image)
+        self._cables = Cables(self._router)
         addressing = ["link set lo up", f"address add {GATEWAY}/32 dev lo"]
-        self._router.set_up(_ROUTER_SETUP, *addressing, stdin=_packed(agent))
+        packed = programs.run(["tar", "--create", "--dereference", agent.name], cwd=agent.parent)
+        self._router.set_up(_ROUTER_SETUP, *addressing, stdin=packed.stdout)
         shell = self._router.first
         shell.send(f"cd /agent && exec python3 -S -m {agent.name}\n".encode())
         self._channel, far_end = socket.socketpair()
@@ -164,7 +155,6 @@ class ContainerNetwork(Network):
         interface, address = self.allocate()
         image = self._images.of_build(build)
         host = ContainerHost(self._engine, placement, image, address, **self._cables.host_options)
-        self._hosts.append(host.box)
         try:
             self._cables.lay(host.box, interface, self.route_commands(interface, address))
             host.settle()
@@ -174,25 +164,11 @@ class ContainerNetwork(Network):
         return host
 
     def close(self) -> None:
-        if self._channel:
-            self._channel.close()
-        with closing(self._engine), ExitStack() as stack:
-            # The engine has been removing the hosts since each was closed.
-            while self._hosts:
-                stack.callback(self._hosts.pop().await_removal)
-            if router := self._router:
-                self._router = None
-                router.await_removal()
-
-
-def _packed(package: Path) -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w", dereference=True) as archive:
-        for module in sorted(package.glob("*.py")):
-            entry = tarfile.TarInfo(f"{package.name}/{module.name}")
-            entry.size = len(text := module.read_bytes())
-            archive.addfile(entry, io.BytesIO(text))
-    return packed.getvalue()
+        with closing(self._engine):
+            if self._channel:
+                self._channel.close()
+            if self._router:
+                self._router.close()
 
 
 def _relay(caller: socket.socket, agent: Shell) -> None:

@@ -22,7 +22,7 @@ ARGV = ("bash", "-c", f"read -r -t 300 && exec -a {NAME} bash -s")
 _FRAME = struct.Struct(">BxxxL")
 _STDERR = 2
 
-#: Up to this many bytes, bash's own commands move a file for less than a process would cost.
+#: Up to this many bytes, bash's own commands read a file for less than a process would cost.
 SMALL = 16384
 #: The statuses of `show` and `names` for a path that is not there, or that they leave to others.
 MISSING, UNUSUAL = 44, 45
@@ -50,16 +50,6 @@ names() {{
     [ -d "$1" ] || return {MISSING}
     local all=("$1"/*)
     printf '%s/' "${{all[@]##*/}}"
-}}
-put() {{
-    [ -f "$1" ] || [ ! -e "$1" ] || return {UNUSUAL}
-    local mask=77 status
-    [ -e "$1" ] || ((0$2 & ~0666)) || printf -v mask %o $((0777 & ~0$2))
-    umask "$mask"
-    printf %b "$3" >"$1"
-    status=$?
-    umask 022
-    [ $status = 0 ] && {{ [ "$mask" != 77 ] || chmod "$2" -- "$1"; }} || return {UNUSUAL}
 }}
 script() (eval "shift; $1")
 ask() {{
@@ -145,15 +135,6 @@ class Shell:
         err = self.read_through(mark.encode(), limit)[: -len(mark)]
         status = self.read_through(b"\n", limit)[: -len(mark) - 1]
         return int(status), out, err
-
-    def hang_up(self, limit: float) -> bool:
-        """Ends its input. Returns whether it ended in turn, with no more to say."""
-        try:
-            self._socket.shutdown(socket.SHUT_WR)
-            self._socket.settimeout(limit)
-            return not self._socket.recv(1)
-        except OSError:
-            return False
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

@@ -21,7 +21,7 @@ from crosswind.runtimes.ssh.link import plug_link
 from crosswind.runtimes.ssh.session import PATIENCE, AgentSession, Leased
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.system.cache import Cache, digest
-from crosswind.system.programs import run_to_completion
+from crosswind.system.programs import one_line, run_to_completion
 from crosswind.system.rootless import nsenter
 
 T = TypeVar("T")
@@ -77,10 +77,9 @@ class AttachedHost(SshHost):
         progress(f"{self.ssh.name}: sending HTCondor {self._build.version}")
         unpack = as_root(self._machine.user, ["tar", "--numeric-owner", "-xpzf", "-", "-C", folder])
         with (packed.folder / "root.tgz").open("rb") as file:
-            chunks = iter(lambda: file.read(1 << 20), b"")
-            status, _, err = self.ssh.execute(unpack, chunks, _UPLOAD_DEADLINE, what="the upload")
+            status, _, err = self.ssh.execute(unpack, file, _UPLOAD_DEADLINE, what="the upload")
         if status != 0:
-            said = " ".join(err.decode(errors="replace").split())[:300]
+            said = one_line(err)[:300]
             raise HarnessError(f"{self.ssh.name}: cannot unpack the build in {folder}: {said}")
 
     def close(self) -> None:

@@ -30,5 +30,8 @@ def plug_link(network: NamespaceNetwork, link: Link) -> str:
     card, address = network.allocate()
     in_router = ["name", card, "netns", str(network.router.pid)]
     _ip(link, "link", "add", "link", link.interface, *in_router, "type", "macvlan")
-    network.router.ip(network.route_commands(card, address))
+    # A card that has an address announces it as it comes up. The machine may still remember the
+    # MAC address of the last lab's router.
+    announce = f"address add {network.gateway}/32 dev {card}"
+    network.router.ip([announce, *network.route_commands(card, address)])
     return address

@@ -5,13 +5,14 @@ an operation is an error, because nobody can tell how far the operation got.
 """
 
 import contextlib
+import io
 import logging
-import select
+import shutil
 import socket
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO
 
 import paramiko
 
@@ -24,7 +25,6 @@ FILE_DEADLINE = 120.0
 
 #: sshd allows ten sessions on a connection, and is slow to count one as closed.
 _SESSIONS = 6
-_CHUNK = 1 << 16
 _TRANSPORT_ERRORS = (paramiko.SSHException, paramiko.SFTPError, EOFError, OSError)
 
 # paramiko logs a traceback for each failure that it also raises, and file names at debug level.
@@ -162,7 +162,7 @@ class SshConnection:
     def execute(
         self,
         command: str,
-        stdin: bytes | Iterable[bytes] = b"",
+        stdin: bytes | IO[bytes] = b"",
         limit: float = 60,
         *,
         what: str = "a command",
@@ -176,7 +176,9 @@ class SshConnection:
             channel = transport.open_session(timeout=limit + 5)
             try:
                 channel.exec_command(command)
-                out, err = _exchange(channel, iter([stdin] if isinstance(stdin, bytes) else stdin))
+                out, err = _exchange(
+                    channel, io.BytesIO(stdin) if isinstance(stdin, bytes) else stdin
+                )
                 if (status := channel.recv_exit_status()) == -1:
                     raise EOFError("it ended without an exit status")
                 return status, out, err
@@ -200,25 +202,6 @@ class SshConnection:
                 self._files = transport.open_sftp_client()
             assert self._files
             yield self._files
-
-    def read(self, path: str, offset: int = 0) -> bytes:
-        with self.sftp(f"reading {path}") as files, files.open(path, "rb") as file:
-            file.seek(offset)
-            return bytes(file.read())
-
-    def write(self, path: str, data: bytes, mode: int | None = None) -> None:
-        with self.sftp(f"writing {path}") as files, files.open(path, "wb") as file:
-            if mode is not None:
-                file.chmod(mode)
-            file.write(data)
-
-    def upload(self, source: Path, path: str, limit: float = 1800) -> None:
-        with self.sftp(f"sending {source.name}", limit) as files:
-            files.put(str(source), path)
-
-    def list_folder(self, path: str) -> list[str]:
-        with self.sftp(f"listing {path}") as files:
-            return sorted(files.listdir(path))
 
     def client_options(self, address: str = "", port: int = 0) -> list[str]:
         """Arguments that make OpenSSH's client log in as this connection does."""
@@ -266,31 +249,19 @@ def _watchdog(wire: socket.socket, limit: float) -> Iterator[threading.Event]:
         timer.cancel()
 
 
-def _exchange(channel: paramiko.Channel, chunks: Iterator[bytes]) -> tuple[bytes, bytes]:
+def _exchange(channel: paramiko.Channel, stdin: IO[bytes]) -> tuple[bytes, bytes]:
     """Feeds and drains a command together, since either may stall until the other moves."""
-    out, err = bytearray(), bytearray()
-    pending: memoryview | None = memoryview(b"")
-    readable = select.poll()
-    readable.register(channel, select.POLLIN)
-    while True:
-        ended = channel.eof_received or channel.closed
-        while channel.recv_ready():
-            out += channel.recv(_CHUNK)
-        while channel.recv_stderr_ready():
-            err += channel.recv_stderr(_CHUNK)
-        if channel.closed or (ended and pending is None):
-            if ended:
-                return bytes(out), bytes(err)
-        elif pending is None:
-            readable.poll(200)
-        elif not pending:
-            chunk = next(chunks, None)
-            pending = None if chunk is None else memoryview(chunk)
-            if pending is None:
-                channel.shutdown_write()
-        elif channel.send_ready():
-            # A command may exit without reading all that it was given.
-            with contextlib.suppress(OSError):
-                pending = pending[channel.send(bytes(pending[:_CHUNK])) :]
-        else:
-            time.sleep(0.002)
+
+    def feed() -> None:
+        # A command may exit without reading all that it was given.
+        with contextlib.suppress(*_TRANSPORT_ERRORS), channel.makefile_stdin("wb") as pipe:
+            shutil.copyfileobj(stdin, pipe)
+
+    threading.Thread(target=feed, daemon=True).start()
+    with ThreadPoolExecutor(1) as pool:
+        errors = pool.submit(channel.makefile_stderr("rb").read)
+        try:
+            return channel.makefile("rb").read(), errors.result()
+        except BaseException:
+            channel.close()  # Or Ctrl-C would wait for the command.
+            raise

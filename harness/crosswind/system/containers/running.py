@@ -3,7 +3,7 @@
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from crosswind.model.errors import HarnessError
 from crosswind.system import programs
 from crosswind.system.containers.engine import Engine, engine_errors
-from crosswind.system.containers.owner import owner_labels, remove_container
+from crosswind.system.containers.owner import owner_labels, removing
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,9 @@ class Finished:
         return " ".join(self.output.split())[-400:] or f"status {self.status}"
 
 
-def start_container(engine: Engine, name: str, image: str, **options: Any) -> str:
-    """Returns its id. `options` are those of the Docker SDK's `containers.create`."""
+@contextmanager
+def running_container(engine: Engine, name: str, image: str, **options: Any) -> Iterator[str]:
+    """Gives its id, and removes it afterwards. `options` are those of `containers.create`."""
     from testcontainers.core.config import testcontainers_config  # noqa: PLC0415 - slow to load
     from testcontainers.core.container import DockerContainer  # noqa: PLC0415
 
@@ -47,12 +48,11 @@ def start_container(engine: Engine, name: str, image: str, **options: Any) -> st
     )
     try:
         with engine_errors(f"starting the container of {name}"):
-            return str(container.start().get_container_id())
-    except BaseException:
-        remove_container(engine, unique)
-        raise
+            container.start()
+        yield container.get_container_id()
     finally:
-        container.get_docker_client().client.close()
+        with closing(container.get_docker_client().client), removing(engine, unique):
+            container.stop()
 
 
 @contextmanager
@@ -61,14 +61,12 @@ def finished_container(
 ) -> Iterator[Finished]:
     """Runs one program to its end. The container's files last until the block is left."""
     log = {"type": "json-file"}  # The engine's default may be one that cannot be read back.
-    identity = start_container(engine, name, image, entrypoint=[*argv], log_config=log, **options)
-    try:
+    options |= {"entrypoint": [*argv], "log_config": log}
+    with running_container(engine, name, image, **options) as identity:
         with engine_errors(f"waiting for the container of {name}"):
             status = engine.client.api.wait(identity, timeout=deadline)["StatusCode"]
             output = engine.client.api.logs(identity).decode(errors="replace")
         yield Finished(identity, status, output)
-    finally:
-        remove_container(engine, identity)
 
 
 def unpack(archive: Iterable[bytes], folder: Path, *options: str) -> None:
