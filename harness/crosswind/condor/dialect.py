@@ -32,13 +32,15 @@ class Dialect(ABC):
         """For daemons and tools."""
         return {"CONDOR_CONFIG": self.config_file}
 
-    @abstractmethod
     def prepare(self) -> None:
-        """Installs HTCondor if need be, and makes its folders.
-
-        Beside the four above these are the private `passwords.d` and `tokens.d`, and in
-        `host.scratch` the world-writable `jobs`, `programs` and `submit`.
-        """
+        """Makes the instance's folders. A dialect also installs HTCondor, if need be."""
+        host, home = self.host, self.host.home
+        own = [f"{home}/{name}" for name in ("log", "spool", "execute", "config.d")]
+        host.make_folders(*own, owner=host.service_user)
+        host.make_folders(f"{home}/passwords.d", f"{home}/tokens.d", mode=0o700)
+        host.make_folders(f"{host.scratch}/jobs", f"{host.scratch}/submit", mode=0o1777)
+        # Hooks run from here with HTCondor's privileges, so no other account may write to it.
+        host.make_folders(f"{host.scratch}/programs")
 
     @abstractmethod
     def knobs(self) -> dict[str, Any]:

@@ -24,14 +24,8 @@ class PosixDialect(Dialect):
         return {**super().environment, **sanitizers.environment(self.host.scratch)}
 
     def prepare(self) -> None:
-        host, home = self.host, self.host.home
-        own = [f"{home}/{name}" for name in ("log", "spool", "execute", "config.d")]
-        host.make_folders(*own, owner=host.service_user)
-        host.make_folders(f"{home}/passwords.d", f"{home}/tokens.d", mode=0o700)
-        shared = [f"{host.scratch}/{name}" for name in ("jobs", "submit")]
-        host.make_folders(host.scratch, *shared, mode=0o1777)
-        # HTCondor refuses a hook from a folder that anyone may write to.
-        host.make_folders(f"{host.scratch}/programs")
+        self.host.make_folders(self.host.scratch, mode=0o1777)
+        super().prepare()
 
     def knobs(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,5 @@
 """HTCondor on Windows, as a service."""
 
-from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -12,7 +11,6 @@ from crosswind.model.placement import DOMAIN
 from crosswind.runtimes.windows import release
 from crosswind.runtimes.windows.host import WindowsHost
 from crosswind.runtimes.windows.link import LAB
-from crosswind.runtimes.windows.service import Service
 from crosswind.runtimes.windows.text import native
 
 #: What Windows gives a program that needs a DLL which is not there.
@@ -48,36 +46,21 @@ class WindowsDialect(Dialect):
         """`probe` is the program through which batch files tell the time and wait."""
         super().__init__(host, build)
         self._probe = probe
-
-    @cached_property
-    def _home(self) -> str:
-        return self.host.plain_path(self.host.home)
-
-    @cached_property
-    def _scratch(self) -> str:
-        return self.host.plain_path(self.host.scratch)
+        self._home, self._scratch = host.plain_path(host.home), host.plain_path(host.scratch)
 
     @property
     def environment(self) -> dict[str, str]:
         # The variable outranks the registry, which may name an installed HTCondor's file.
         return {"CONDOR_CONFIG": f"{self._home}\\condor_config", "TZ": "UTC0"}
 
-    @property
-    def service(self) -> Service:
-        return self._release.service
-
     def prepare(self) -> None:
-        host, home = self.host, self.host.home
-        host.make_folders(*(f"{home}/{name}" for name in ("log", "spool", "execute", "config.d")))
-        host.make_folders(f"{home}/passwords.d", f"{home}/tokens.d", mode=0o700)
-        host.make_folders(f"{host.scratch}/jobs", f"{host.scratch}/submit", mode=0o777)
-        # Local System runs the hooks in here, so no other account may write to it.
-        host.make_folders(f"{host.scratch}/programs")
+        super().prepare()
+        host = self.host
         host.write(f"{host.scratch}/programs/probe.exe", self._probe.read_bytes())
         if beside_another := release.has_own_htcondor(host):
             self.port = host.spare_port
         self._alone = host.disposable and not beside_another
-        self._release = release.install(host, self.build)
+        self._release_dir, self.service = release.install(host, self.build)
         self.service.set_environment(self.environment)
         self._check_version()
 
@@ -93,7 +76,7 @@ class WindowsDialect(Dialect):
 
     def knobs(self) -> dict[str, Any]:
         return {
-            "RELEASE_DIR": self.host.plain_path(self._release.folder),
+            "RELEASE_DIR": self.host.plain_path(self._release_dir),
             "LOCAL_DIR": self._home,
             "PROCD_ADDRESS": r"\\.\pipe\crosswind_procd",
             "SEC_PASSWORD_DIRECTORY": r"$(LOCAL_DIR)\passwords.d",
@@ -116,7 +99,7 @@ class WindowsDialect(Dialect):
         return native(path.replace(self.host.scratch, self._scratch, 1))
 
     def tool(self, name: str) -> str:
-        return f"{self._release.folder}/bin/{name}.exe"
+        return f"{self._release_dir}/bin/{name}.exe"
 
     def start(self) -> None:
         self.service.start("-c", self.environment["CONDOR_CONFIG"])

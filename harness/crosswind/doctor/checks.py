@@ -9,9 +9,9 @@ from typing import Literal
 from crosswind.builds import toxiproxy
 from crosswind.builds.install import bootstrap
 from crosswind.doctor.machines import examine_image, examine_machine, examine_qemu
-from crosswind.doctor.site import windows_checks
+from crosswind.doctor.site import Visit
 from crosswind.lab.settings import Settings
-from crosswind.model.errors import HarnessError, Unavailable
+from crosswind.model.errors import HarnessError, Unavailable, Violation
 from crosswind.model.platforms import LINUX_I686
 from crosswind.runtimes.container.network import check_containers
 from crosswind.runtimes.namespace.limits import check_room_for
@@ -85,7 +85,8 @@ def _checks(settings: Settings) -> Iterator[Check]:
     for guests in (site.machines, site.images):
         for name, guest in guests.items():
             if guest.is_windows:
-                yield from (Check(*each) for each in windows_checks(name, guest, settings))
+                with Visit(name, guest, settings) as visit:
+                    yield from (Check(f"{name}, {what}", probe) for what, probe in visit.checks())
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
@@ -93,5 +94,5 @@ def examine(settings: Settings) -> Iterator[Finding]:
     for check in _checks(settings):
         try:
             yield Finding("ok", check.subject, check.probe() or "")
-        except HarnessError as error:
+        except (HarnessError, Violation, OSError) as error:
             yield Finding("MISSING" if check.needed else "no", check.subject, str(error))

@@ -2,16 +2,16 @@
 
 import contextlib
 import random
-import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from crosswind.model import shipped
 from crosswind.model.errors import DeadlineExceeded, HarnessError, Violation
 from crosswind.runtimes.host import Process
+from crosswind.runtimes.windows.channel import build_probe
 from crosswind.runtimes.windows.host import WindowsHost
 from crosswind.runtimes.windows.release import OWN_SERVICE
 from crosswind.runtimes.windows.service import Service
+from crosswind.system.cache import Cache
 from crosswind.waiting.waits import eventually
 
 #: Logs of all hosts are merged by time.
@@ -26,11 +26,11 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 class Trials:
-    def __init__(self, host: WindowsHost, probe: Path) -> None:
+    def __init__(self, host: WindowsHost, cache: Cache) -> None:
         self._host = host
         self._folder = f"{host.scratch}/a folder żółć"
         self._probe = f"{host.scratch}/programs/probe.exe"
-        self._program = probe
+        self._program = build_probe(cache)
 
     def all(self) -> dict[str, Callable[[], str | None]]:
         """The first puts in place what the others use."""
@@ -59,10 +59,7 @@ class Trials:
         expect("the folder", host.list_folder(self._folder), [])
 
     def _clock(self) -> str:
-        before = time.time()
-        shown = self._host.agent.describe().milliseconds / 1000
-        skew = max(before - shown, shown - time.time(), 0)
-        if skew > _MAX_SKEW:
+        if (skew := abs(self._host.clock_error())) > _MAX_SKEW:
             raise HarnessError(f"{skew:.0f} s from this machine's; give both one time server")
         return f"within {_MAX_SKEW:g} s of this machine's"
 
@@ -95,7 +92,7 @@ class Trials:
         expect("its heartbeat", [host.read(path).split()[2:] for path in beats], [[b"end"]])
 
     @contextlib.contextmanager
-    def running(self, *arguments: str) -> Iterator[Callable[[], Process]]:
+    def _running(self, *arguments: str) -> Iterator[Callable[[], Process]]:
         pid = self._host.spawn([self._probe, *arguments], output=f"{self._folder}/out", env={})
 
         def process() -> Process:
@@ -110,7 +107,7 @@ class Trials:
                 self._host.signal(pid, "KILL")
 
     def _processes(self) -> None:
-        with self.running("sleep", "300") as process:
+        with self._running("sleep", "300") as process:
             pid = process().pid
             expect("its command line", process().command.split()[-2:], ["sleep", "300"])
             self._host.signal(pid, "STOP")
@@ -120,7 +117,7 @@ class Trials:
         expect("alive after a kill", pid in [each.pid for each in self._host.processes()], False)
 
     def _processor_time(self) -> None:
-        with self.running("sleep", "300") as idle, self.running("spin") as busy:
+        with self._running("sleep", "300") as idle, self._running("spin") as busy:
             eventually(
                 lambda: busy().cpu_seconds > idle().cpu_seconds + 0.2,
                 True,
@@ -128,21 +125,23 @@ class Trials:
                 what="a busy program has used more CPU than an idle one",
             )
 
-    def await_listener(self) -> None:
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[None]:
         def port_is_listed() -> bool:
             return PORT in [each.port for each in self._host.sockets()]
 
-        eventually(port_is_listed, True, within=_PATIENCE)
+        with self._running("listen", str(PORT)):
+            eventually(port_is_listed, True, within=_PATIENCE)
+            yield
 
     def _sockets(self) -> None:
-        expect("a closed port", self._host.dial("127.0.0.1", PORT, 10), "refused")
-        with self.running("listen", str(PORT)):
-            self.await_listener()
-            expect("an open port", self._host.dial("127.0.0.1", PORT, 10), "connected")
+        expect("a closed port", self._host.dial("127.0.0.1", PORT), "refused")
+        with self.listening():
+            expect("an open port", self._host.dial("127.0.0.1", PORT), "connected")
 
     @contextlib.contextmanager
     def _serving(self, *arguments: str) -> Iterator[Service]:
-        service = self._host.service(OWN_SERVICE)
+        service = Service(self._host.agent, OWN_SERVICE)
         service.create(self._probe, "service", *arguments)
         try:
             service.start()

@@ -133,8 +133,8 @@ class Image(Guest):
     disk: File
     #: A UEFI image such as OVMF.fd. Unset, the machine has a BIOS.
     firmware: File | None = None
-    #: "emulated" is SATA and e1000, for a guest without virtio drivers.
-    devices: Literal["virtio", "emulated"] = "virtio"
+    #: "emulated" is SATA and e1000, for a guest without virtio drivers. Unset, Windows gets those.
+    devices: Literal["virtio", "emulated"] | None = None
     memory_mb: int = Field(default=2048, ge=128)
     cpus: int = Field(default=1, ge=1, le=64)
     boot_seconds: int = Field(default=300, ge=1)

@@ -42,6 +42,7 @@ def test_doctor_tries_every_operation_even_after_a_dead_run(wine, options):
         doomed.kill()
     left = wine.state()
     assert all(left[each] != before[each] for each in ("addresses", "routes", "resolver"))
+    assert "profile=any" in (wine.folder / "firewall").read_text().split()
     eventually(lambda: not [line for line in wine.running() if "crosswind-agent" in line], True)
     (agent,) = wine.on_disk("C:/users/root").glob("crosswind-agent-*")
     os.utime(agent, (0, 0))

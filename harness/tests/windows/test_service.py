@@ -11,6 +11,7 @@ from crosswind.condor.windows import WindowsDialect
 from crosswind.model.errors import NotApplicable, Unhealthy, Violation
 from crosswind.model.platforms import WINDOWS_X86_64
 from crosswind.runtimes.windows.channel import build_probe
+from crosswind.runtimes.windows.service import Service
 from crosswind.system.cache import Cache
 
 from ..runtimes.subjects import placement
@@ -72,6 +73,7 @@ def test_a_build_is_installed_run_and_removed(request, wine, build, disposable, 
     before = wine.state()
     with instance_on(wine, request.getfixturevalue(build), disposable=disposable) as instance:
         assert wine.on_disk(f"{RELEASE}/{folder}/bin/condor_master.exe").exists()
+        assert instance.dialect.knobs()["REUSE_CONDOR_RUN_ACCOUNT"] is disposable
         assert "TZ=UTC0" in registry(instance, service).stdout
         assert daemons(wine) == []
         for _ in range(2):
@@ -84,7 +86,7 @@ def test_a_build_is_installed_run_and_removed(request, wine, build, disposable, 
         instance.start()
     assert (wine.state(), daemons(wine)) == (before, [])
     with host_on(wine) as host:
-        assert host.service(service).status() is None
+        assert Service(host.agent, service).status() is None
 
 
 def test_tools_and_the_configuration_get_paths_of_one_plain_word(wine, zipped, tmp_path):
@@ -154,14 +156,15 @@ def test_an_installed_htcondor_is_left_running_even_on_a_disposable_machine(wine
     theirs = "C:/condor/bin/condor_master.exe"
     with host_on(wine) as owner:
         owner.write_many([(theirs, standin("service").read_bytes())])
-        owner.service("condor").create(theirs)
-        pid = owner.service("condor").start()
+        Service(owner.agent, "condor").create(theirs)
+        pid = Service(owner.agent, "condor").start()
     with instance_on(wine, msi, disposable=True) as instance:
         assert instance.daemons() == []
-        assert b"SHARED_PORT_PORT = 19618" in instance.host.read(instance.dialect.config_file)
+        knobs = instance.host.read(instance.dialect.config_file).decode().splitlines()
+        assert {"SHARED_PORT_PORT = 19618", "REUSE_CONDOR_RUN_ACCOUNT = False"} <= set(knobs)
         instance.start()
     with host_on(wine) as owner:
-        status = owner.service("condor").status()
+        status = Service(owner.agent, "condor").status()
         assert (status.state, status.pid, len(daemons(wine))) == ("RUNNING", pid, 1)
-        owner.service("condor").stop()
-        owner.service("condor").delete()
+        Service(owner.agent, "condor").stop()
+        Service(owner.agent, "condor").delete()

@@ -29,6 +29,7 @@ def test_a_reply_counts_only_when_it_is_whole(fields, greeting):
         ("żółć\r\n".encode("utf-8-sig"), 437),
         ("żółć\r\n".encode("utf-16"), 437),
         ("żółć\r\n".encode("cp852"), 852),
+        ("żółć\r\n".encode(), 65001),
     ],
 )
 def test_output_is_decoded_whichever_way_windows_wrote_it(output, code_page):

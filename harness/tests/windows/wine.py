@@ -6,18 +6,16 @@
 What passes here is a test of the driver. Wine is not Windows.
 """
 
-import ctypes
-import os
 import re
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from crosswind.model.site import Machine
 from crosswind.runtimes.namespace.enclosure import Enclosure
+from crosswind.runtimes.namespace.taps import in_network
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.system.cache import Cache, digest
 from crosswind.system.programs import require, run_to_completion
@@ -176,15 +174,7 @@ class WineMachine:
         return found
 
     def _dial(self, limit: float) -> socket.socket:
-        def from_inside() -> socket.socket:
-            with Path(f"/proc/{self.controller.pid}/ns/net").open() as namespace:
-                if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), 0):
-                    raise OSError(os.strerror(ctypes.get_errno()))
-            return socket.create_connection((ADDRESS, 22), limit)
-
-        # The namespace is the thread's alone, and the thread ends here.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(from_inside).result()
+        return in_network(self.controller, lambda: socket.create_connection((ADDRESS, 22), limit))
 
     def connect(self) -> SshConnection:
         return SshConnection("runner", ADDRESS, self.account, dial=self._dial)

@@ -7,11 +7,11 @@ import struct
 import zipfile
 import zlib
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from crosswind.builds.build import Build, Progress
 from crosswind.model.errors import HarnessError, UsageError
-from crosswind.model.platforms import WINDOWS_X86_64
+from crosswind.model.platforms import WINDOWS_X86_64, Platform
 from crosswind.system import programs
 from crosswind.system.cache import Cache, file_digest
 
@@ -46,7 +46,10 @@ class WindowsArchive:
     def __str__(self) -> str:
         return self.text
 
-    def unpack(self, cache: Cache, progress: Progress) -> Build:
+    def platforms(self) -> list[Platform]:
+        return [WINDOWS_X86_64]
+
+    def prepare(self, platform: Platform, cache: Cache, progress: Progress) -> Build:
         sha256 = file_digest(self.path)
 
         def make(folder: Path) -> dict[str, str]:
@@ -65,7 +68,7 @@ class WindowsArchive:
         recipe = f"windows-build-{_RECIPE_VERSION}-{sha256[:24]}"
         entry = cache.get(recipe, make, needs=["root/bin/condor_master.exe"])
         root = entry.folder / "root"
-        return Build(self.text, WINDOWS_X86_64, entry.facts["version"], sha256, root)
+        return Build(self.text, platform, entry.facts["version"], sha256, root)
 
     def _damaged(self, reason: object) -> UsageError:
         return UsageError(f"{self}: truncated or damaged ({reason}); fetch or build it again")
@@ -117,9 +120,7 @@ class WindowsArchive:
                 "give the MSI or the zip of a release"
             )
         if len(masters) > 1:
-            places = ", ".join(
-                str(PurePosixPath(m.relative_to(folder)).parents[1]) for m in masters
-            )
+            places = ", ".join(str(m.relative_to(folder).parents[1]) for m in masters)
             raise UsageError(f"{self}: holds several builds ({places}); give one")
         return masters[0].parents[1]
 

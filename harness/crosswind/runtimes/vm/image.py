@@ -33,10 +33,12 @@ def disk_format(disk: Path) -> str:
 
 def boot_image(name: str, image: Image, tap: int, disks: BuildDisks | None) -> VirtualMachine:
     """The guest has `qemu.LAB_MAC` on the lab, and gets its control address by DHCP."""
-    disk_card, network_card = _DEVICES[image.devices]
+    # Windows comes without virtio drivers, and takes the hardware clock for local time.
+    usual, clock = ("emulated", "localtime") if image.is_windows else ("virtio", "utc")
+    disk_card, network_card = _DEVICES[image.devices or usual]
     argv = [
         qemu.emulator(PLATFORMS[image.platform]),
-        *("-machine", "q35", "-cpu", "max", "-vga", "std"),
+        *("-machine", "q35", "-cpu", "max", "-vga", "std", "-rtc", f"base={clock}"),
         *("-m", str(image.memory_mb), "-smp", str(image.cpus)),
         *(["-bios", str(image.firmware)] if image.firmware else []),
         *qemu.interfaces(network_card, tap, image.port),

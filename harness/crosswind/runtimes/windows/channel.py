@@ -10,7 +10,7 @@ import re
 import secrets
 import struct
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from crosswind.model.errors import HarnessError
 from crosswind.runtimes.host import DEADLINE
 from crosswind.runtimes.ssh.transport import Interrupted, Silence, SshConnection
 from crosswind.system.cache import Cache
+from crosswind.system.programs import one_line
 
 _MAGIC = b"crosswind-reply-1\n"
 _END = 0xFFFFFFFF
@@ -39,6 +40,19 @@ class Refused(HarnessError):
     def __init__(self, message: str, code: int) -> None:
         super().__init__(message)
         self.code = code
+
+
+class Missing(Refused, FileNotFoundError):
+    """No such file, no such path, or not a folder."""
+
+
+@contextlib.contextmanager
+def tolerating(*codes: int) -> Iterator[None]:
+    try:
+        yield
+    except Refused as error:
+        if error.code not in codes:
+            raise
 
 
 class System(NamedTuple):
@@ -164,7 +178,8 @@ class Agent:
         answer, code = reply
         if code:
             reason = " ".join(answer[-1].decode().split()).rstrip(".") or "failed"
-            raise Refused(f"{self.name}: {what}: {reason} (Windows error {code})", code)
+            kind = Missing if code in (2, 3, 267) else Refused
+            raise kind(f"{self.name}: {what}: {reason} (Windows error {code})", code)
         return answer
 
     def _no_reply(self, channel: paramiko.Channel, what: str, out: bytes) -> HarnessError:
@@ -174,7 +189,7 @@ class Agent:
                 "which may have taken effect and was not sent again"
             )
         err = channel.recv_stderr(2000) if channel.recv_stderr_ready() else b""
-        said = " ".join((err or out.partition(_MAGIC)[0]).decode(errors="replace").split())
+        said = one_line(err or out.partition(_MAGIC)[0])
         return HarnessError(
             f"{self.name}: no reply to {what} ({said[:200] or f'exit {channel.exit_status}'}); "
             f"check that this is 64-bit Windows, and that the account may run {self._file}"

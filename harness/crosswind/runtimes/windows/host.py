@@ -1,27 +1,27 @@
 """A Windows machine behind the host interface."""
 
 import contextlib
-import ipaddress
 import ntpath
+import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from crosswind.model.errors import DeadlineExceeded, HarnessError, NotApplicable, Unavailable
+from crosswind.model.site import Guest, Machine
 from crosswind.runtimes.controls import Controls
 from crosswind.runtimes.host import DEADLINE, Completed, Dialled, Host, Process, Signal, Socket
 from crosswind.runtimes.windows import text
-from crosswind.runtimes.windows.channel import Agent, Field, Refused
+from crosswind.runtimes.windows.channel import Agent, Field, Refused, tolerating
 from crosswind.runtimes.windows.family import Identity, Sighting, ours
-from crosswind.runtimes.windows.service import Service
 from crosswind.waiting.waits import ticks
 
 #: How long after a command's deadline its transport is given up as well.
 _GRACE = 30.0
-#: No such file, no such path, not a folder.
-_NOT_THERE = (2, 3, 267)
 #: Denied, in use, not empty: what a virus scanner or a dying process causes for a moment.
 _BUSY = (5, 32, 145)
+_BUSY_SECONDS = 15
 _NO_SUCH_PROCESS = 1168
 #: What cmd.exe gives for a program that it cannot find.
 _CANNOT_RUN = 9009
@@ -35,6 +35,7 @@ _DIALLED: dict[int, Dialled] = {
 #: Windows answers a refusal by trying again for about 2 s, and only then reports it.
 _REDIALLING = 3
 _UPLOAD_BYTES = 8 << 20
+_ADDRESS = re.compile(r"[\d.]+")
 
 
 class WindowsHost(Host):
@@ -46,35 +47,37 @@ class WindowsHost(Host):
     user = None
     service_user = None
 
-    def __init__(self, name: str, agent: Agent, folder: str) -> None:
+    def __init__(self, name: str, agent: Agent, guest: Guest) -> None:
         self.name = name
         #: Set when it joins a fabric.
         self.address = ""
         self.agent = agent
-        self.folder = folder
+        self.folder = folder = guest.home
         # The folder may hold other things, and nothing of its owner's will be called this.
         self.home = f"{folder}/crosswind-lab"
         self.scratch = f"{folder}/crosswind-scratch"
         self.release = f"{folder}/crosswind-release"
         #: Whether an installer may change the machine.
-        self.disposable = False
+        self.disposable = not isinstance(guest, Machine) or guest.disposable
         #: Where Crosswind's HTCondor listens if an installed one has the usual port.
-        self.spare_port = 0
+        self.spare_port = guest.condor_port
         self.controls = Controls(name)
         self.system = agent.describe()
+        if not self.system.administrator:
+            raise Unavailable(
+                f"{agent.name}: {guest.user} is not an administrator there, and HTCondor runs as a "
+                "service; add the account to the Administrators group"
+            )
         #: Run by `close`, last first.
         self.undo = contextlib.ExitStack()
         self._known: set[Identity] = set()
         self._looking = threading.Lock()
 
-    @contextlib.contextmanager
-    def _found(self, path: str) -> Iterator[None]:
-        try:
-            yield
-        except Refused as error:
-            if error.code in _NOT_THERE:
-                raise FileNotFoundError(f"{self.name}: no {path}") from None
-            raise
+    def clock_error(self) -> float:
+        """The seconds by which its clock is ahead of this machine's for certain, or behind."""
+        asked = time.time()
+        shown = self.agent.describe().milliseconds / 1000
+        return shown - min(max(shown, asked), time.time())
 
     def _launch(
         self, argv: Sequence[str], env: Mapping[str, str] | None, cwd: str | None
@@ -104,6 +107,10 @@ class WindowsHost(Host):
         out, err = (text.decode_output(stream, self.system.code_page) for stream in streams)
         return Completed(argv, int(status), out, err)
 
+    def powershell(self, script: str) -> Completed:
+        strictly = f"$ErrorActionPreference = 'Stop'; {script}"
+        return self.run(["powershell", "-NoProfile", "-NonInteractive", "-Command", strictly])
+
     def spawn(self, argv: Sequence[str], *, output: str, env: Mapping[str, str]) -> int:
         request = [text.long_path(output), *self._launch(argv, env, None)]
         pid, born = map(int, self.agent.ask("spawn", *request, about=argv[0]))
@@ -112,14 +119,12 @@ class WindowsHost(Host):
         return pid
 
     def read(self, path: str, offset: int = 0) -> bytes:
-        with self._found(path):
-            return self.agent.ask("read", text.long_path(path), offset, about=path)[0]
+        return self.agent.ask("read", text.long_path(path), offset, about=path)[0]
 
     def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
         # A file that anyone may read takes its folder's permissions, as Windows users expect.
         permissions = "" if mode & 0o004 else text.permissions(mode, folder=False)
-        with self._found(f"folder for {path}"):
-            self.agent.ask("write", permissions, text.long_path(path), data, about=path)
+        self.agent.ask("write", permissions, text.long_path(path), data, about=path)
 
     def write_many(self, files: Iterable[tuple[str, bytes]]) -> None:
         """Makes their folders too, in far fewer round trips than `write` would."""
@@ -139,17 +144,15 @@ class WindowsHost(Host):
             send()
 
     def list_folder(self, path: str) -> list[str]:
-        with self._found(path):
-            names = self.agent.ask("list", text.long_path(f"{path}/"), about=path)
+        names = self.agent.ask("list", text.long_path(f"{path}/"), about=path)
         return sorted(name.decode() for name in names)
 
     def exists(self, path: str) -> bool:
         """Names that differ only in case are one name."""
         folder, _, name = path.rpartition("/")
-        try:
+        with contextlib.suppress(FileNotFoundError):
             return name.lower() in map(str.lower, self.list_folder(folder))
-        except FileNotFoundError:
-            return False
+        return False
 
     def make_folders(self, *paths: str, mode: int = 0o755, owner: str | None = None) -> None:
         self._make(dict.fromkeys(paths, text.permissions(mode, folder=True)))
@@ -161,22 +164,16 @@ class WindowsHost(Host):
         self.agent.ask("make-folder", *pairs, about=next(iter(permissions)))
 
     def remove(self, path: str) -> None:
-        for _ in ticks(15):
-            try:
+        for waited in ticks(_BUSY_SECONDS):
+            with tolerating(*_BUSY if waited < _BUSY_SECONDS else ()):
                 self.agent.ask("remove", text.long_path(path), about=path, limit=300)
                 return
-            except Refused as error:
-                if error.code not in _BUSY:
-                    raise
-                refusal = error
-        raise refusal
 
     def plain_path(self, path: str) -> str:
         """In backslashes, ASCII and one word, as HTCondor's lists of paths and msiexec need it."""
         plain = text.native(path)
         if not text.is_plain(plain):
-            with self._found(path):
-                plain = self.agent.ask("shorten", plain, about=path)[0].decode()
+            plain = self.agent.ask("shorten", plain, about=path)[0].decode()
         if not text.is_plain(plain):
             raise Unavailable(
                 f"{self.agent.name}: HTCondor cannot be configured with {path}, which has no 8.3 "
@@ -184,11 +181,8 @@ class WindowsHost(Host):
             )
         return plain
 
-    def _everything(self) -> list[Sighting]:
-        return [Sighting.from_row(row) for row in self.agent.table("processes", 7)]
-
     def _ours(self) -> list[Sighting]:
-        everything = self._everything()
+        everything = [Sighting.from_row(row) for row in self.agent.table("processes", 7)]
         with self._looking:
             found = ours(everything, (self.home, self.scratch, self.release), self._known)
             # An orphan keeps no trace of its family, so it is remembered while it has one.
@@ -206,13 +200,10 @@ class WindowsHost(Host):
             raise ProcessLookupError(f"{self.name}: no process {pid} of Crosswind's")
 
     def _signal(self, target: Sighting, signal: Signal) -> bool:
-        try:
+        with tolerating(_NO_SUCH_PROCESS):
             self.agent.ask("signal", signal, *target.identity, about=target.process.name)
-        except Refused as error:
-            if error.code != _NO_SUCH_PROCESS:
-                raise
-            return False
-        return True
+            return True
+        return False
 
     def kill_all(self) -> None:
         """All are frozen first. A child born between a look and a kill would be nobody's."""
@@ -230,9 +221,6 @@ class WindowsHost(Host):
                 self._signal(each, "KILL")
         raise HarnessError(f"{self.name}: cannot end {', '.join(e.process.name for e in left)}")
 
-    def service(self, name: str) -> Service:
-        return Service(self.agent, name, lambda: [e.process.pid for e in self._everything()])
-
     def sockets(self) -> list[Socket]:
         """Without those known to be another's: Windows itself listens on dozens of ports."""
         rows = self.agent.table("sockets", 4)
@@ -240,7 +228,7 @@ class WindowsHost(Host):
         return [Socket(kind, at, int(port)) for kind, at, port, pid in rows if int(pid) in pids]
 
     def dial(self, address: str, port: int, seconds: float = 2) -> Dialled:
-        number = address if _is_address(address) else self.resolve(address)
+        number = address if _ADDRESS.fullmatch(address) else self.resolve(address)
         if number is None:
             raise HarnessError(f"{self.name}: cannot resolve {address}")
         milliseconds = int((seconds + _REDIALLING) * 1000)
@@ -250,7 +238,7 @@ class WindowsHost(Host):
         return _DIALLED[code]
 
     def resolve(self, name_or_address: str) -> str | None:
-        operation = "resolve-address" if _is_address(name_or_address) else "resolve-name"
+        operation = "resolve-address" if _ADDRESS.fullmatch(name_or_address) else "resolve-name"
         found = self.agent.ask(operation, name_or_address, about=name_or_address)
         return found[0].decode() if found else None
 
@@ -259,11 +247,3 @@ class WindowsHost(Host):
 
     def close(self) -> None:
         self.undo.close()
-
-
-def _is_address(word: str) -> bool:
-    try:
-        ipaddress.IPv4Address(word)
-    except ValueError:
-        return False
-    return True

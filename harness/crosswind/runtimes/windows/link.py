@@ -4,18 +4,18 @@ Only the lab's own addresses and names are sent there: the default route and the
 stay as they are. A command's status and text prove nothing, so each effect is looked for.
 """
 
-import ipaddress
-from collections.abc import Callable
+from ipaddress import IPv4Address, IPv4Network
 
-from crosswind.model.errors import HarnessError
+from crosswind.model.errors import HarnessError, NotApplicable
 from crosswind.model.files import suggest
 from crosswind.model.placement import DOMAIN
+from crosswind.runtimes.controls import Controls
 from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.windows.host import WindowsHost
 from crosswind.waiting.waits import ticks
 
-LAB = ipaddress.IPv4Network(f"{GATEWAY}/16", strict=False)
-_ROUTER = ipaddress.IPv4Network(GATEWAY)
+LAB = IPv4Network(f"{GATEWAY}/16", strict=False)
+_ROUTER = IPv4Network(GATEWAY)
 
 #: The name of the firewall rule, and the comment on the name resolution rule.
 _MARK = "crosswind-lab"
@@ -25,63 +25,61 @@ _OUR_RULES = f"Get-DnsClientNrptRule | Where-Object Comment -eq '{_MARK}'"
 _SETTLING = 15.0
 
 
-def find_interface(host: WindowsHost, name_or_mac: str) -> int:
-    cards = host.agent.table("interfaces", 3)
-    for index, name, mac in cards:
-        if name_or_mac.lower() in (name.lower(), mac):
-            return int(index)
-    fix = suggest(name_or_mac, [name for _, name, _ in cards])
-    raise HarnessError(f"{host.agent.name}: no interface {name_or_mac!r}; {fix}")
+class LabLink(Controls):
+    """All that can be done to a machine that is not Crosswind's to cut off or fill up."""
 
-
-class LabLink:
-    def __init__(self, host: WindowsHost, interface: int) -> None:
+    def __init__(self, host: WindowsHost, name_or_mac: str) -> None:
+        super().__init__(host.name)
         self._host = host
-        self._interface = str(interface)
+        cards = host.agent.table("interfaces", 3)
+        found = [index for index, name, mac in cards if name_or_mac.lower() in (name.lower(), mac)]
+        if not found:
+            fix = suggest(name_or_mac, [name for _, name, _ in cards])
+            raise HarnessError(f"{host.agent.name}: no interface {name_or_mac!r}; {fix}")
+        self._interface = found[0]
 
-    def addresses(self) -> list[str]:
-        """The lab's, on this interface."""
-        rows = self._host.agent.table("addresses", 2)
-        return [a for a, on in rows if on == self._interface and ipaddress.IPv4Address(a) in LAB]
+    def _cannot(self, action: str) -> NotApplicable:
+        return NotApplicable(f"{self._name} is a Windows machine, where Crosswind cannot {action}")
 
-    def routes(self) -> set[ipaddress.IPv4Network]:
-        rows = self._host.agent.table("routes", 3)
-        here = (ipaddress.IPv4Network(f"{to}/{m}") for to, m, on in rows if on == self._interface)
-        return {LAB, _ROUTER}.intersection(here)
+    def _present(self) -> dict[str, str]:
+        """The lab's routes and then its addresses on this interface, each with its kind."""
+        routes = self._host.agent.table("routes", 3)
+        nets = {IPv4Network(f"{to}/{mask}") for to, mask, on in routes if on == self._interface}
+        found = {str(net): "route" for net in (LAB, _ROUTER) if net in nets}
+        for address, on in self._host.agent.table("addresses", 2):
+            if on == self._interface and IPv4Address(address) in LAB:
+                found[address] = "address"
+        return found
 
-    def _change(self, verb: str, thing: str, *details: str, done: Callable[[], object]) -> None:
+    def _change(self, verb: str, kind: str, it: str, *details: str) -> None:
+        card, key = ("name", "address") if kind == "address" else ("interface", "prefix")
         # The active store is forgotten at a restart, so a dead run's changes do not last.
-        which = f"{'name' if thing == 'address' else 'interface'}={self._interface}"
-        argv = ["netsh", "interface", "ipv4", verb, thing, which, *details, "store=active"]
-        said = self._host.run(argv)
-        if not any(done() for _ in ticks(0 if said.status else _SETTLING)):
+        which = (f"{card}={self._interface}", f"{key}={it}", *details, "store=active")
+        said = self._host.run(["netsh", "interface", "ipv4", verb, kind, *which])
+        patience = 0 if said.status else _SETTLING
+        if not any((it in self._present()) == (verb == "add") for _ in ticks(patience)):
             raise HarnessError(f"{self._host.agent.name}: no effect, although {said}")
 
-    def raise_interface(self) -> None:
-        """With a /32 address it has no neighbour but the router."""
-        address = self._host.address
-        ours = (f"address={address}", "mask=255.255.255.255")
-        self._change("add", "address", *ours, done=lambda: address in self.addresses())
-        self._change("add", "route", f"prefix={_ROUTER}", done=lambda: _ROUTER in self.routes())
-        onward = (f"prefix={LAB}", f"nexthop={GATEWAY}")
-        self._change("add", "route", *onward, done=lambda: LAB in self.routes())
+    def link_is_up(self) -> bool:
+        return "address" in self._present().values()
 
-    def lower_interface(self) -> None:
-        for route in sorted(self.routes()):
-            self._delete_route(route)
-        for address in self.addresses():
-            self._delete_address(address)
+    def set_link(self, *, up: bool) -> None:
+        """The interface that SSH uses is left alone."""
+        for it, kind in self._present().items():
+            self._change("delete", kind, it)
+        if up:
+            # With a /32 address it has no neighbour but the router.
+            self._change("add", "address", self._host.address, "mask=255.255.255.255")
+            self._change("add", "route", str(_ROUTER))
+            self._change("add", "route", str(LAB), f"nexthop={GATEWAY}")
 
-    def _delete_route(self, route: ipaddress.IPv4Network) -> None:
-        self._change("delete", "route", f"prefix={route}", done=lambda: route not in self.routes())
-
-    def _delete_address(self, it: str) -> None:
-        self._change("delete", "address", f"address={it}", done=lambda: it not in self.addresses())
+    def renumber(self, address: str) -> None:
+        self._host.address = address
+        self.set_link(up=True)
 
     def _change_name_rules(self, change: str, leaving: int) -> None:
         count = f"'rules=' + @({_OUR_RULES}).Count"
-        script = f"$ErrorActionPreference = 'Stop'; {change}; Clear-DnsClientCache; {count}"
-        said = self._host.run(["powershell", "-NoProfile", "-NonInteractive", "-Command", script])
+        said = self._host.powershell(f"{change}; Clear-DnsClientCache; {count}")
         if f"rules={leaving}" not in said.stdout.split():
             raise HarnessError(
                 f"{self._host.agent.name}: PowerShell did not change the name resolution policy: "
@@ -90,9 +88,10 @@ class LabLink:
 
     def join(self, address: str) -> None:
         host = self._host
-        host.address = address
-        self.raise_interface()
-        scope = (f"localip={LAB}", f"remoteip={LAB}")
+        host.controls = self
+        self.renumber(address)
+        # Windows puts a network that it cannot identify, as it cannot a lab, in the Public profile.
+        scope = ("profile=any", f"localip={LAB}", f"remoteip={LAB}")
         host.check(*_FIREWALL, "add", "rule", f"name={_MARK}", "dir=in", "action=allow", *scope)
         rule = f"-Namespace {_ZONES} -NameServers '{GATEWAY}' -Comment '{_MARK}'"
         self._change_name_rules(f"Add-DnsClientNrptRule {rule} | Out-Null", leaving=1)
@@ -106,7 +105,7 @@ class LabLink:
     def leave(self) -> None:
         """Removes whatever part of a `join` is there, this run's or a dead one's."""
         try:
-            self.lower_interface()
+            self.set_link(up=False)
         finally:
             # This fails when there is no such rule, and says so in the machine's language.
             self._host.run([*_FIREWALL, "delete", "rule", f"name={_MARK}"])

@@ -4,30 +4,21 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 
 from crosswind.builds.build import Progress
-from crosswind.model.errors import HarnessError, Unavailable
-from crosswind.model.site import Guest, Machine
+from crosswind.model.errors import HarnessError
+from crosswind.model.site import Machine
 from crosswind.runtimes.namespace.network import NamespaceNetwork
 from crosswind.runtimes.ssh.attached import first_free
 from crosswind.runtimes.ssh.link import plug_link
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.runtimes.windows import release
 from crosswind.runtimes.windows.channel import Agent, build_agent
-from crosswind.runtimes.windows.controls import WindowsControls
 from crosswind.runtimes.windows.host import WindowsHost
 from crosswind.runtimes.windows.lease import Lease
-from crosswind.runtimes.windows.link import LabLink, find_interface
+from crosswind.runtimes.windows.link import LabLink
 from crosswind.system.cache import Cache
 
-
-def open_host(name: str, agent: Agent, guest: Guest) -> WindowsHost:
-    host = WindowsHost(name, agent, guest.home)
-    if not host.system.administrator:
-        raise Unavailable(
-            f"{agent.name}: {guest.user} is not an administrator there, and HTCondor runs as a "
-            "service; add the account to the Administrators group"
-        )
-    host.spare_port = guest.condor_port
-    return host
+#: A file that names the interface, for as long as the machine may be on a fabric.
+_JOINED = "crosswind-joined"
 
 
 def connector(label: str, machine: Machine) -> Callable[[], SshConnection]:
@@ -42,8 +33,7 @@ def borrow(
     with ExitStack() as undo:
         agent = Agent(undo.enter_context(closing(connect())), program)
         undo.callback(agent.remove)
-        host = open_host(name, agent, machine)
-        host.disposable = machine.disposable
+        host = WindowsHost(name, agent, machine)
         lease = Lease(agent, undo.enter_context(closing(connect())))
         undo.callback(lease.release)
 
@@ -72,19 +62,14 @@ def _clear(host: WindowsHost, machine: Machine) -> None:
         steps.callback(host.remove, host.home)
         steps.callback(host.remove, host.scratch)
         steps.callback(release.uninstall, host, keep_files=machine.keep_build)
-        if host.exists(_joined(host)):
-            steps.callback(_leave, host)
+        if host.exists(note := f"{host.folder}/{_JOINED}"):
+            steps.callback(_leave, host, note)
         host.kill_all()
 
 
-def _joined(host: WindowsHost) -> str:
-    """A file that names the interface, for as long as the machine may be on a fabric."""
-    return f"{host.folder}/crosswind-joined"
-
-
-def _leave(host: WindowsHost) -> None:
-    LabLink(host, find_interface(host, host.read(_joined(host)).decode())).leave()
-    host.remove(_joined(host))
+def _leave(host: WindowsHost, note: str) -> None:
+    LabLink(host, host.read(note).decode()).leave()
+    host.remove(note)
 
 
 def _remove_if_empty(host: WindowsHost) -> None:
@@ -94,10 +79,9 @@ def _remove_if_empty(host: WindowsHost) -> None:
 
 def join_fabric(host: WindowsHost, machine: Machine, network: NamespaceNetwork) -> None:
     assert machine.link
-    link = LabLink(host, find_interface(host, machine.link.machine_interface))
+    link = LabLink(host, machine.link.machine_interface)
     address = plug_link(network, machine.link)
-    host.write(_joined(host), machine.link.machine_interface.encode())
-    host.controls = WindowsControls(host, link)
+    host.write(f"{host.folder}/{_JOINED}", machine.link.machine_interface.encode())
     link.join(address)
 
 

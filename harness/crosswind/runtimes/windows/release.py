@@ -11,9 +11,6 @@ An MSI changes the whole machine and replaces an installed HTCondor. So it is ru
 disposable machine that has none. Anywhere else its files are used as a zip's are.
 """
 
-import contextlib
-from dataclasses import dataclass
-
 from crosswind.builds.build import Build
 from crosswind.builds.install.windows import installer_of
 from crosswind.model.errors import HarnessError, Unhealthy
@@ -35,16 +32,9 @@ _MACHINE_REFUSED = (1601, 1618, 1625)
 _INSTALLER_DEADLINE = 900
 
 
-@dataclass(frozen=True)
-class Release:
-    #: RELEASE_DIR
-    folder: str
-    service: Service
-
-
 def has_own_htcondor(host: WindowsHost) -> bool:
     """Whether the machine's owner has installed one."""
-    if (status := host.service(INSTALLED_SERVICE).status()) is None:
+    if (status := Service(host.agent, INSTALLED_SERVICE).status()) is None:
         return False
     if not host.exists(host.release):
         return True
@@ -52,30 +42,23 @@ def has_own_htcondor(host: WindowsHost) -> bool:
     return not any(is_inside(status.program, each) for each in spellings)
 
 
-def install(host: WindowsHost, build: Build) -> Release:
-    """The service is left stopped."""
+def install(host: WindowsHost, build: Build) -> tuple[str, Service]:
+    """Returns RELEASE_DIR, and the service, which is left stopped."""
     host.make_folders(host.release)
     installer = installer_of(build)
     if installer and host.disposable and not has_own_htcondor(host):
         host.write(f"{host.release}/installer.msi", installer.read_bytes())
         return _run_installer(host, build)
     folder = f"{host.release}/unpacked"
-    if _unpacked(host) != build.sha256:
+    if not host.exists(f"{folder}.id") or host.read(f"{folder}.id") != build.sha256.encode():
         host.remove(f"{folder}.id")
         host.remove(folder)
         files = (path for path in sorted(build.root.rglob("*")) if path.is_file())
         host.write_many((f"{folder}/{p.relative_to(build.root)}", p.read_bytes()) for p in files)
         host.write(f"{folder}.id", build.sha256.encode())
-    service = host.service(OWN_SERVICE)
+    service = Service(host.agent, OWN_SERVICE)
     service.create(f"{folder}/bin/condor_master.exe")
-    return Release(folder, service)
-
-
-def _unpacked(host: WindowsHost) -> str | None:
-    try:
-        return host.read(f"{host.release}/unpacked.id").decode()
-    except FileNotFoundError:
-        return None
+    return folder, service
 
 
 def _msiexec(host: WindowsHost, verb: str, *answers: str) -> Completed:
@@ -85,22 +68,18 @@ def _msiexec(host: WindowsHost, verb: str, *answers: str) -> Completed:
     return host.run(argv, deadline=_INSTALLER_DEADLINE)
 
 
-def _last_words(host: WindowsHost) -> str:
-    with contextlib.suppress(FileNotFoundError):
-        log = decode_output(host.read(f"{host.release}/installer.log"), host.system.code_page)
-        return " ".join(log.split())[-400:]
-    return "it wrote no log"
-
-
-def _run_installer(host: WindowsHost, build: Build) -> Release:
+def _run_installer(host: WindowsHost, build: Build) -> tuple[str, Service]:
     done = _msiexec(host, "/i", f"INSTALLDIR={host.plain_path(host.release)}\\installed", *_ANSWERS)
     if done.status not in _SUCCESS:
         blame = HarnessError if done.status in _MACHINE_REFUSED else Unhealthy
+        log = f"{host.release}/installer.log"
+        written = host.read(log) if host.exists(log) else b"it wrote no log"
+        words = decode_output(written, host.system.code_page).split()
         raise blame(
             f"{build.source} did not install on {host.name}: "
-            f"msiexec exited {done.status}: {_last_words(host)}"
+            f"msiexec exited {done.status}: {' '.join(words)[-400:]}"
         )
-    folder, service = f"{host.release}/installed", host.service(INSTALLED_SERVICE)
+    folder, service = f"{host.release}/installed", Service(host.agent, INSTALLED_SERVICE)
     if not host.exists(f"{folder}/bin/condor_master.exe") or service.status() is None:
         raise Unhealthy(
             f"{build.source} claims to have installed on {host.name}, but it left no "
@@ -108,17 +87,17 @@ def _run_installer(host: WindowsHost, build: Build) -> Release:
         )
     eventually(lambda: service.state() in (RUNNING, STOPPED), True, what=f"{service} has started")
     service.stop()
-    return Release(folder, service)
+    return folder, service
 
 
 def uninstall(host: WindowsHost, *, keep_files: bool) -> None:
     """Undoes an `install`, even a dead run's or half of one. Its processes must have ended."""
-    if (service := host.service(OWN_SERVICE)).status():
+    if (service := Service(host.agent, OWN_SERVICE)).status():
         service.delete()
     if host.exists(f"{host.release}/installer.msi"):
         if not has_own_htcondor(host):
             done = _msiexec(host, "/x")
-            if host.service(INSTALLED_SERVICE).status():
+            if Service(host.agent, INSTALLED_SERVICE).status():
                 raise HarnessError(f"{host.agent.name}: HTCondor is still installed after {done}")
         for name in ("installed", "installer.log", "installer.msi"):
             host.remove(f"{host.release}/{name}")

@@ -1,10 +1,10 @@
 """One Windows service. Its state is believed only together with its process."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crosswind.model.errors import HarnessError, Unhealthy, Violation
-from crosswind.runtimes.windows.channel import Agent, Refused
+from crosswind.runtimes.windows.channel import Agent, Refused, tolerating
 from crosswind.runtimes.windows.text import native
 from crosswind.waiting.waits import ticks
 
@@ -23,18 +23,13 @@ class Status:
     state: str
     pid: int
     exit_code: int
-    command: str
-
-    @property
-    def program(self) -> str:
-        return self.command.split('"')[1] if self.command.startswith('"') else self.command
+    program: str
 
 
+@dataclass(frozen=True)
 class Service:
-    def __init__(self, agent: Agent, name: str, live_pids: Callable[[], Collection[int]]) -> None:
-        self.name = name
-        self._agent = agent
-        self._live_pids = live_pids
+    _agent: Agent
+    name: str
 
     def __str__(self) -> str:
         return f"the service {self.name} on {self._agent.name}"
@@ -44,14 +39,15 @@ class Service:
 
     def status(self) -> Status | None:
         """None when there is no such service."""
-        try:
+        with tolerating(_NO_SUCH_SERVICE):
             state, pid, exit_code, command = self._ask("query-service")
-        except Refused as error:
-            if error.code == _NO_SUCH_SERVICE:
-                return None
-            raise
-        named = _STATES.get(int(state), f"state {int(state)}")
-        return Status(named, int(pid), int(exit_code), command.decode())
+            named = _STATES.get(int(state), f"state {int(state)}")
+            program = command.split(b'"')[1] if command.startswith(b'"') else command
+            return Status(named, int(pid), int(exit_code), program.decode())
+        return None
+
+    def _is_alive(self, pid: int) -> bool:
+        return str(pid) in [row[0] for row in self._agent.table("processes", 7)]
 
     def state(self) -> str:
         return self._present().state
@@ -78,25 +74,22 @@ class Service:
             raise
         for _ in ticks(within):
             status = self._present()
-            if status.state == RUNNING and status.pid in self._live_pids():
+            if status.state == RUNNING and self._is_alive(status.pid):
                 return status.pid
             if status.state in (STOPPED, RUNNING):
                 raise Unhealthy(f"{self} ended as it started, with code {status.exit_code}")
         raise Unhealthy(f"{self} was still {status.state} {within:g} s after it was started")
 
     def ask_to_stop(self) -> None:
-        try:
+        with tolerating(*_NOT_LISTENING):
             self._ask("stop-service")
-        except Refused as error:
-            if error.code not in _NOT_LISTENING:
-                raise
 
     def stop(self, within: float = 60) -> None:
         """A service that says STOPPED while its process lives on has not stopped."""
         pid = self._present().pid
         self.ask_to_stop()
         for _ in ticks(within):
-            state, alive = self.state(), pid in self._live_pids()
+            state, alive = self.state(), self._is_alive(pid)
             if state == STOPPED and not alive:
                 return
         raise Violation(

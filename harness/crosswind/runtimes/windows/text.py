@@ -1,12 +1,12 @@
 """Paths, command lines, permissions and output, between Crosswind's forms and Windows' own."""
 
-import codecs
 import ntpath
 import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
+from crosswind.model.encoding import decode
 from crosswind.model.errors import HarnessError
 
 _FULL_PATH = re.compile(r"[A-Za-z]:[/\\]")
@@ -58,18 +58,4 @@ def permissions(mode: int, *, folder: bool) -> str:
 
 def decode_output(output: bytes, code_page: int) -> str:
     """HTCondor passes UTF-8 through; Windows' tools write the console's code page, or UTF-16."""
-    if output.startswith(codecs.BOM_UTF16_LE):
-        text = output.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = output.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = output.decode(_codec(code_page), errors="replace")
-    return text.replace("\r\n", "\n")
-
-
-def _codec(code_page: int) -> str:
-    try:
-        return codecs.lookup(f"cp{code_page}").name
-    except LookupError:
-        return "utf-8"
+    return decode(output, ("utf_8", "utf_16", f"cp{code_page}")).replace("\r\n", "\n")

@@ -9,7 +9,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-FIREWALL, RESOLVER = Path("firewall"), Path("resolv.conf")
+CLOCK, FIREWALL, RESOLVER = Path("clock"), Path("firewall"), Path("resolv.conf")
 FOUND = RESOLVER.read_text()
 
 
@@ -26,7 +26,7 @@ def obey(words: list[str]) -> tuple[int, str]:
         case ["interface", "ipv4", verb, thing, *_]:
             return netsh_interface(verb, thing, options), ""
         case ["advfirewall", "firewall", "add", "rule", *_]:
-            FIREWALL.write_text(options["name"])
+            FIREWALL.write_text(" ".join(words))
         case ["advfirewall", "firewall", "delete", "rule", *_] if FIREWALL.exists():
             FIREWALL.unlink()
         case [*_, "-Command", script] if added := re.search(r"Add-.*-NameServers '(.*?)'", script):
@@ -35,6 +35,10 @@ def obey(words: list[str]) -> tuple[int, str]:
         case [*_, "-Command", script] if "Remove-" in script:
             RESOLVER.write_text(FOUND)
             return 0, "rules=0"
+        case [*_, "-Command", script] if moved := re.search(r"Set-Date .*Seconds\((.*?)\)", script):
+            # The kernel's clock is the whole machine's, so the change is only noted.
+            with CLOCK.open("a") as changes:
+                print(moved[1], file=changes)
         case _:
             return 1, "no such rule or command"
     return 0, "Ok."
