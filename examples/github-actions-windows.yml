@@ -52,7 +52,8 @@ jobs:
           sudo rm -rf venv linux windows results
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends mmdebstrap debian-archive-keyring \
-            nftables dnsmasq-base python3-venv gcc-mingw-w64-x86-64-win32 msitools
+            nftables dnsmasq-base iproute2 qemu-system-x86 e2fsprogs python3-venv \
+            gcc-mingw-w64-x86-64-win32 msitools
           python3 -m venv venv
           venv/bin/pip install "$CROSSWIND"
 

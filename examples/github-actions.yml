@@ -43,8 +43,9 @@ jobs:
       - name: Install Crosswind
         run: |
           sudo apt-get update
-          sudo apt-get install -y --no-install-recommends \
-            mmdebstrap debian-archive-keyring nftables dnsmasq-base python3-venv
+          # QEMU and e2fsprogs make the i686 VM, in which the release profile tests a 32-bit build.
+          sudo apt-get install -y --no-install-recommends mmdebstrap debian-archive-keyring \
+            nftables dnsmasq-base iproute2 qemu-system-x86 e2fsprogs python3-venv
           python3 -m venv venv
           venv/bin/pip install "$CROSSWIND"
 

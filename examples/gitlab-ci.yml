@@ -25,7 +25,10 @@ crosswind-shard:
     paths: [crosswind-cache/]
     when: always
   script:
-    - apt-get install -y --no-install-recommends mmdebstrap nftables dnsmasq-base iproute2
+    # QEMU and e2fsprogs make the i686 VM, in which the release profile tests a 32-bit build.
+    - |
+      apt-get install -y --no-install-recommends mmdebstrap debian-archive-keyring \
+        nftables dnsmasq-base iproute2 qemu-system-x86 e2fsprogs
     # The cache holds owners and devices that GitLab's own archive would lose. It is made afresh
     # each week, before the candidate, which differs every time, goes into it.
     - |
