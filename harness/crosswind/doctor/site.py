@@ -1,6 +1,5 @@
 """`crosswind doctor --site FILE` on Windows: borrows each machine as a lab would, and tries it."""
 
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -17,7 +16,6 @@ from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.platforms import WINDOWS_X86_64
 from crosswind.model.site import Image, Machine
 from crosswind.runtimes.namespace.network import NamespaceNetwork
-from crosswind.runtimes.namespace.taps import in_network
 from crosswind.runtimes.ssh.session import Leased
 from crosswind.runtimes.windows.channel import build_probe
 from crosswind.runtimes.windows.host import WindowsHost
@@ -96,9 +94,8 @@ class Visit(ExitStack):
         expect(f"the name of {address}", self._host.resolve(address), name)
 
     def _inbound(self) -> None:
-        dial = partial(socket.create_connection, (self._host.address, PORT), 10)
-        with self._trials.listening(), suppress(OSError), in_network(self._network.router, dial):
-            return
+        with self._trials.listening(), suppress(OSError):
+            return self._network.router.dial(self._host.address, PORT, 10).close()
         raise HarnessError("none gets in; check for a firewall that ignores local rules")
 
     def _link(self) -> None:

@@ -1,5 +1,6 @@
 """What a Windows disk image is given: QEMU's hardware, and the time once it has booted."""
 
+import os
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -39,7 +40,7 @@ def test_an_image_gets_the_hardware_that_its_system_expects(
     image = Image(platform=platform, disk=tmp_path / "disk", memory_mb=128, **account, **settings)
     with (
         open_fabric() as (network, _),
-        open(plug_tap(network)[0]) as tap,
+        os.fdopen(plug_tap(network)[0]) as tap,
         closing(boot_image("guest", image, tap.fileno(), None)) as machine,
     ):
         (bus,) = machine.qemu.ask("query-pci")

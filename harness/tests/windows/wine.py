@@ -7,15 +7,14 @@ What passes here is a test of the driver. Wine is not Windows.
 """
 
 import re
-import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from crosswind.model.site import Machine
 from crosswind.runtimes.namespace.enclosure import Enclosure
-from crosswind.runtimes.namespace.taps import in_network
 from crosswind.runtimes.ssh.transport import SshConnection
 from crosswind.system.cache import Cache, digest
 from crosswind.system.programs import require, run_to_completion
@@ -173,8 +172,6 @@ class WineMachine:
                 continue
         return found
 
-    def _dial(self, limit: float) -> socket.socket:
-        return in_network(self.controller, lambda: socket.create_connection((ADDRESS, 22), limit))
-
     def connect(self) -> SshConnection:
-        return SshConnection("runner", ADDRESS, self.account, dial=self._dial)
+        dial = partial(self.controller.dial, ADDRESS, 22)
+        return SshConnection("runner", ADDRESS, self.account, dial=dial)

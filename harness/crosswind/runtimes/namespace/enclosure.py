@@ -109,6 +109,13 @@ class Enclosure:
         os.set_inheritable(opened, False)
         return opened
 
+    def dial(self, address: str, port: int, limit: float) -> socket.socket:
+        """A TCP connection from the enclosure's network."""
+        with socket.socket(fileno=self.open_inside()) as wire:
+            wire.settimeout(limit)
+            wire.connect((address, port))
+            return wire.dup()
+
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self.channel.shutdown(socket.SHUT_RDWR)

@@ -114,10 +114,7 @@ class Qemu:
 
     def dial(self, limit: float) -> socket.socket:
         """Connects to the guest's SSH port."""
-        with socket.socket(fileno=self.enclosure.open_inside()) as wire:
-            wire.settimeout(limit)
-            wire.connect(("127.0.0.1", FORWARDED_PORT))
-            return wire.dup()
+        return self.enclosure.dial("127.0.0.1", FORWARDED_PORT, limit)
 
     def last_words(self) -> str:
         """The end of what QEMU and the guest's serial console have printed."""
