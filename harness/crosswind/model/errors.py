@@ -22,6 +22,10 @@ class FaultMissed(HarnessError):
     """A fault cannot show that it took effect, so the test proves nothing."""
 
 
+class LabBroken(HarnessError):
+    """The router or a host broke under a test, so what the test then found proves nothing."""
+
+
 class Unavailable(HarnessError):
     """This machine lacks something; the message has the remedy. Outcome `not-run`."""
 

@@ -114,7 +114,7 @@ def load_topology(
         path = shipped.TOPOLOGIES / f"{name_or_path}.toml"
     else:
         path = beside / name_or_path
-        if not path.suffix and not path.is_file():
+        if not path.suffix and (path.is_dir() or not path.exists()):
             fix = suggest(name_or_path, shipped_topologies())
             raise UsageError(f"{name_or_path}: neither a file nor a shipped topology; {fix}")
     data = files.read_toml(path)

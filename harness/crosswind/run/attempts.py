@@ -11,7 +11,7 @@ from crosswind.faults.faults import Faults
 from crosswind.lab.evidence import collect_evidence
 from crosswind.lab.lab import Lab
 from crosswind.lab.load import await_room, overload
-from crosswind.model.errors import HarnessError, NotApplicable, Unavailable, Unhealthy
+from crosswind.model.errors import HarnessError, LabBroken, NotApplicable, Unavailable, Unhealthy
 from crosswind.model.files import MAX_NUMBER, printable
 from crosswind.model.resemblance import resemblances
 from crosswind.model.results import Resemblance, Result
@@ -65,6 +65,8 @@ class Attempt:
         elif self.lab and not isinstance(error, KeyboardInterrupt):
             try:
                 self.lab.check_health()
+            except HarnessError as broken:
+                raise LabBroken(str(broken)) from broken
             finally:
                 for fault in self.faults.applied if self.faults else ():
                     fault.hits()

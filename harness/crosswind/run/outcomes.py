@@ -7,6 +7,7 @@ from crosswind.condor.redaction import redact
 from crosswind.model.errors import (
     FaultMissed,
     HarnessError,
+    LabBroken,
     NotApplicable,
     Unavailable,
     Unhealthy,
@@ -83,5 +84,6 @@ def _parted(errors: Sequence[BaseException]) -> tuple[list[Failure], list[BaseEx
     if any(isinstance(error, Unhealthy) for error in errors):
         # A daemon that has crashed sends nothing for a fault to hit.
         return failures, [error for error in others if error not in missed]
-    # Without its fault, the test says nothing about HTCondor whatever it then found.
-    return ([], [*missed, *others]) if missed else (failures, others)
+    # Without its lab or its fault, the test says nothing about HTCondor whatever it then found.
+    void = [error for error in others if isinstance(error, LabBroken)] or missed
+    return ([], [*void, *others]) if void else (failures, others)

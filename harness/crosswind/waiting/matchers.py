@@ -156,4 +156,4 @@ def other_than(unwanted: Any) -> Matcher:
 PRESENT = satisfies("present", lambda value: value is not None)
 ABSENT = satisfies("absent", lambda value: value is None)
 EMPTY = satisfies("none", lambda items: len(items) == 0)
-NOT_EMPTY = satisfies("some", lambda items: len(items) > 0)
+NOT_EMPTY = satisfies("some", lambda seen: seen if isinstance(seen, bool) else len(seen) > 0)

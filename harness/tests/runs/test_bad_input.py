@@ -1,6 +1,7 @@
 """Bad input gets exit 2 and one line, and a machine that cannot run a lab gets the remedy."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -93,11 +94,11 @@ def test_selection_of_nothing_is_bad_usage(tmp_path, arguments):
     assert command(tmp_path, "crosswind", "run", "-n0", *arguments).status == 2
 
 
-def test_missing_root_gets_the_remedy(capsys, monkeypatch):
-    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+def test_user_who_cannot_make_namespaces_gets_the_remedy(capsys, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 2**30)
 
     assert main(["up", "single", "--runtime", "namespace"]) == 3
-    assert "needs root; run this command with sudo" in capsys.readouterr().err
+    assert re.search("apt-get install uidmap|have root make one", capsys.readouterr().err)
 
 
 def test_missing_program_leaves_a_run_incomplete_with_the_remedy(tmp_path):

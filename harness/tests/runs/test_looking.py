@@ -27,13 +27,13 @@ def test_hold_keeps_the_failed_lab_for_a_shell_until_ctrl_c(tmp_path):
     ):
         try:
             eventually(lambda: "crosswind shell HOST" in (tmp_path / "said").read_text(), within=90)
-            inside = command(tmp_path, "crosswind", "shell", host, "condor_status", "-master")
+            inside = (tmp_path, "crosswind", "shell", host, "condor_status", "-master")
+            eventually(lambda: host in command(*inside).stdout)
             run.send_signal(signal.SIGINT)
             assert run.wait(timeout=60) == 1
         finally:
             run.kill()
 
-    assert host in inside.stdout
     assert json.loads((tmp_path / "out/results.json").read_text())["verdict"] == "fail"
     assert command(tmp_path, "crosswind", "shell", host, "true").status == 2
 
