@@ -23,7 +23,7 @@ class Ran:
 
     @property
     def record(self):
-        return json.loads((self.out / "results.json").read_text())
+        return record(self.out)
 
     def result(self, requirement, platform="linux-x86_64"):
         key = (requirement, platform)
@@ -31,9 +31,31 @@ class Ran:
         return found
 
 
+def record(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+def ran(folder):
+    return [each for each in record(folder)["results"] if each["outcome"] != "not-run"]
+
+
 def environment(**more):
+    # The outer session's own variables would make the inner one take itself for a worker.
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
-    return {**inherited, **more}
+    return inherited | {name: str(value) for name, value in more.items()}
+
+
+def start(*argv, cwd, **variables):
+    """Any program, with both of its streams in `stdout`."""
+    argv, env = [str(each) for each in argv], environment(**variables)
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run(argv, cwd=cwd, env=env, text=True, check=False, **streams)
+    print(done.stdout)
+    return done
+
+
+def crosswind(*arguments, cwd, **variables):
+    return start(BIN / "crosswind", *arguments, cwd=cwd, **variables)
 
 
 def command(folder, program, *arguments, **env):

@@ -10,7 +10,7 @@ from crosswind.chaos.plan import load_plan, save_plan
 from crosswind.chaos.scenarios import SCENARIOS
 from crosswind.testing import Cluster, Plan, ScheduledFault
 
-from ..gate.command import BIN, crosswind, ran
+from ..commands import BIN, crosswind, ran
 from ..own_builds.making import debians_package, upstream_release_dir
 
 slow = pytest.mark.slow

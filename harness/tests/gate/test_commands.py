@@ -7,7 +7,7 @@ import pytest
 from crosswind.cli.main import main
 from crosswind.model.shipped import CHECKOUT
 
-from .command import BIN, crosswind, ran, record, start
+from ..commands import BIN, crosswind, ran, record, start
 from .records import result, run
 
 SITE_TEST = """

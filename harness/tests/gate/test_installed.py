@@ -7,7 +7,7 @@ import pytest
 
 from crosswind.model.shipped import CHECKOUT
 
-from .command import ran, record, start
+from ..commands import ran, record, start
 
 pytestmark = pytest.mark.slow
 

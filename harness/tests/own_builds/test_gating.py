@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..gate.command import crosswind, ran, record
+from ..commands import crosswind, ran, record
 from .making import (
     debians_package,
     pack_deb,

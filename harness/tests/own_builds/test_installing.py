@@ -9,7 +9,7 @@ from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686
 from crosswind.system.cache import file_digest
 
-from ..gate.command import crosswind
+from ..commands import crosswind
 from .making import (
     debians_package,
     pack_deb,
