@@ -83,8 +83,14 @@ class Submission:
         if self.spool or "log" in given:
             usual |= {"log": None, "dagman_log": self._second_log()}
         description = {**{k: v for k, v in usual.items() if k not in given}, **commands}
+        # A job of these universes runs beside its schedd, and meets no slot to be matched with.
+        universe = {k.lower(): str(v).lower() for k, v in commands.items()}.get("universe")
         for name, value in commands.items():
-            if self._pinned and name.lower() in _REQUIREMENTS:
+            if (
+                self._pinned
+                and universe not in ("local", "scheduler")
+                and name.lower() in _REQUIREMENTS
+            ):
                 description[name] = self._requirements("true" if value in (None, "") else value)
         executable = next(v for name, v in description.items() if name.lower() == "executable")
         self.runs_usual_job = "/programs/job." in str(executable)
