@@ -67,19 +67,18 @@ class Dns:
         old, self._servers = self._servers, {}
         singled_out = sorted({viewer for each in self._overrides for viewer in each.viewers or ()})
         ports: dict[tuple[Override, ...], int] = {}
-        steering = []
+        zones, steering = [], []
         for viewer in (*singled_out, None):
             view = tuple(each for each in self._overrides if each.reaches(viewer))
             if view not in ports:
                 ports[view] = self._start_server(view)
             asker = f"ip saddr {viewer} " if viewer else ""
-            steering.append(
-                f"{asker}ip daddr {self._address} udp dport 53 notrack udp dport set {ports[view]}"
-            )
-        # Rewriting ports without tracking means that no query can stick to an old server. Late
-        # answers from one are still rewritten, which is why the second rule is so wide.
-        answers = f'ip saddr {self._address} oif != "lo" meta l4proto udp notrack udp sport set 53'
-        self._filter.put("dns", early=steering, reply=[answers])
+            query = f"{asker}ip daddr {self._address} udp dport 53"
+            # Each server has a tracking zone of its own, so no query can stick to an old server.
+            # Rewriting ports without tracking would do too, but a user namespace may not.
+            zones.append(f"{query} ct original zone set {ports[view]} accept")
+            steering.append(f"{query} dnat to {self._address}:{ports[view]}")
+        self._filter.put("dns", early=zones, redirect=steering)
         for server, overrides in old.items():
             self._count(self._channel.call("stop_service", name=server), overrides)
 
