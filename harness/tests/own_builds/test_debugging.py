@@ -52,7 +52,9 @@ def shell(tmp_path, scratch_cache):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 
     def start(script):
-        return subprocess.Popen(["bash", "-ec", script], cwd=tmp_path, env=env, text=True, **pipes)
+        # A background job inherits an ignored SIGINT, which Ctrl-C could then not deliver.
+        argv = ["env", "--default-signal=INT", "bash", "-ec", script]
+        return subprocess.Popen(argv, cwd=tmp_path, env=env, text=True, **pipes)
 
     return start
 
