@@ -25,7 +25,7 @@ from crosswind.run.controller import Controller
 from crosswind.run.flags import add_pytest_options
 from crosswind.run.options import check_names, resolve
 from crosswind.run.scheduling import workers_unseen
-from crosswind.run.scope import located, refuse_narrowing, scope_of
+from crosswind.run.scope import located, refuse_narrowing, repetitions, scope_of
 
 #: Our defaults for the options that the project has defined for itself.
 _shadowed = argparse.ArgumentParser(add_help=False, conflict_handler="resolve")
@@ -100,7 +100,8 @@ def _configure(config: pytest.Config) -> None:
     options = config.stash[OPTIONS]
     paths = [str(shipped.SUITES)] if given.crosswind_run and not given.file_or_dir else config.args
     scope = scope_of(paths, given, options, here)
-    config.args = [each for path in paths for each in located(path, given, here)]
+    found = [each for path in paths for each in located(path, given, here)]
+    config.args = [each for path in found for each in repetitions(path, given)]
     _stop_on_sigterm(config)
     collector = Collector(options, scope)
     parts: dict[str, object] = {"crosswind-collector": collector, "crosswind-running": running}

@@ -95,6 +95,14 @@ def located(path: str, given: Namespace, here: Path) -> list[str]:
     return [str(shipped.ROOT / each) for each in ids] or [path]
 
 
+def repetitions(path: str, given: Namespace) -> list[str]:
+    """Under `--count`, pytest-repeat adds to a test's id, and the plain id would select nothing."""
+    count = getattr(given, "count", 1)
+    if count == 1 or "::" not in path or not path.endswith("]"):
+        return [path]
+    return [f"{path[:-1]}-{number}-{count}]" for number in range(1, count + 1)]
+
+
 def _moved(file: str, base: Path, test: str = "") -> list[str]:
     return moved_from(f"{os.path.relpath(base / file, shipped.ROOT)}{test}")
 

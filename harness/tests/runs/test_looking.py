@@ -5,6 +5,8 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from crosswind.waiting.waits import eventually
 
 from ..commands import BIN, command, environment
@@ -58,11 +60,12 @@ def test_pdb_stops_in_the_tests_frame_while_its_lab_lives(tmp_path):
     assert "'alive\\n'" in done.stdout
 
 
-def test_count_gives_each_tests_failure_rate(tmp_path):
+@pytest.mark.parametrize("selection", ["test_own.py", "test_own.py::test_it[linux-x86_64]"])
+def test_count_gives_each_tests_failure_rate(tmp_path, selection):
     body = "import itertools\nN = itertools.count()\ndef test_it(lab): assert next(N) % 2"
     write_files(tmp_path, test_own=body)
 
-    ran = command(tmp_path, "crosswind", "run", "test_own.py", "--count=5", "-n0", "--out=out")
+    ran = command(tmp_path, "crosswind", "run", selection, "--count=5", "-n0", "--out=out")
 
     assert ran.status == 1
     assert "3 of 5" in ran.stdout
