@@ -9,6 +9,7 @@ from crosswind.condor.node import Node
 from crosswind.faults.fault import SETTLE, Cue, Fault, Host, Moment, OneShot
 from crosswind.faults.kinds import TESTS_ONLY
 from crosswind.faults.streams import Stall
+from crosswind.lab.lab import Lab
 from crosswind.model.errors import FaultMissed, HarnessError
 from crosswind.runtimes.host import Process, Signal
 from crosswind.waiting.matchers import satisfies
@@ -23,6 +24,15 @@ def _signal(node: Node, pid: int, signal: Signal) -> bool:
         node.host.signal(pid, signal)
         return True
     return False
+
+
+def replace_master(lab: Lab, node: Node) -> None:
+    """Does what a service manager does for a master that has ended."""
+    for orphan in node.host.processes():
+        if orphan.name.startswith("condor_"):
+            _signal(node, orphan.pid, "KILL")
+    node.started = False
+    lab.start(node, wait=False)
 
 
 def _newest(node: Node, daemon: str) -> int:
@@ -71,10 +81,7 @@ class Kill(DaemonFault):
 
     def undo(self) -> None:
         if self.daemon == "master":
-            for orphan in self.node.host.processes():
-                if orphan.name.startswith("condor_"):
-                    _signal(self.node, orphan.pid, "KILL")
-            self.lab.start(self.node, wait=False)
+            replace_master(self.lab, self.node)
 
 
 class Freeze(DaemonFault):

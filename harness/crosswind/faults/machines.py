@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY
 
+from crosswind.faults.daemons import replace_master
 from crosswind.faults.fault import SETTLE, Cue, Host, Moment, OneShot
 from crosswind.model.errors import HarnessError
 from crosswind.waiting.waits import ticks
@@ -76,7 +77,10 @@ class LinkDown(MachineFault):
 
 
 class FullDisk(MachineFault):
-    """Fills the disk of HTCondor's logs, spool and execute folders."""
+    """Fills the disk of HTCondor's logs, spool and execute folders.
+
+    A master exits when it cannot log, and healing then starts another.
+    """
 
     kind = "full_disk"
     words = "full disk on {node}"
@@ -87,6 +91,11 @@ class FullDisk(MachineFault):
 
     def in_force(self) -> bool:
         return self.node.host.controls.disk_is_full()
+
+    def undo(self) -> None:
+        super().undo()
+        if self.node.started and not self.node.processes("master"):
+            replace_master(self.lab, self.node)
 
 
 class Renumber(MachineFault):

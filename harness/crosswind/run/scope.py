@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -98,7 +99,7 @@ def located(path: str, given: Namespace, here: Path) -> list[str]:
 def repetitions(path: str, given: Namespace) -> list[str]:
     """Under `--count`, pytest-repeat adds to a test's id, and the plain id would select nothing."""
     count = getattr(given, "count", 1)
-    if count == 1 or "::" not in path or not path.endswith("]"):
+    if count == 1 or not re.search(rf"::.*\[(?!.*-\d+-{count}\]$).*\]$", path):
         return [path]
     return [f"{path[:-1]}-{number}-{count}]" for number in range(1, count + 1)]
 

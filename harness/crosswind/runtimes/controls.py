@@ -7,8 +7,8 @@ class Controls:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def _cannot(self, action: str) -> Unavailable:
-        return Unavailable(f"{self._name}: its runtime cannot {action}; use the namespace runtime")
+    def _cannot(self, action: str, able: str = "namespace") -> Unavailable:
+        return Unavailable(f"{self._name}: its runtime cannot {action}; use the {able} runtime")
 
     def link_is_up(self) -> bool:
         raise self._cannot("inspect its interface")
@@ -32,11 +32,11 @@ class Controls:
         raise self._cannot("cut its power")
 
     def is_paused(self) -> bool:
-        raise self._cannot("pause it")
+        raise self._cannot("pause it", "vm")
 
     def set_paused(self, *, paused: bool) -> None:
         """Paused, nothing on the host runs, and its kernel answers no packet."""
-        raise self._cannot("pause it")
+        raise self._cannot("pause it", "vm")
 
     def disk_is_full(self) -> bool:
         raise self._cannot("inspect its disk")

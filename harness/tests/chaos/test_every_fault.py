@@ -61,11 +61,11 @@ RARE = {
     ],
     "machines": [
         {"kind": "restart", "host": "cm", "daemon": "negotiator"},
-        {"kind": "pause", "host": "worker"},
         {"kind": "link_down", "host": "worker"},
         {"kind": "renumber", "host": "worker"},
         {"kind": "full_disk", "host": "cm"},
     ],
+    "vm": [{"kind": "pause", "host": "worker"}],
 }
 
 LOOKUPS = """
@@ -92,7 +92,8 @@ def test_rare_faults_hit_and_heal_in_a_real_pool(tmp_path, family):
     ]
     # Daemons look names up seldom, so a workload of the user's kind does it too.
     (tmp_path / "lookups.py").write_text(LOOKUPS)
-    save_plan(Plan(jobs=[Cluster(at=4 * len(faults), seconds=1)], faults=faults), tmp_path / "p")
+    jobs, topology = [Cluster(at=4 * len(faults), seconds=1)], "vm" if family == "vm" else "single"
+    save_plan(Plan(topology=topology, jobs=jobs, faults=faults), tmp_path / "p")
     with (tmp_path / "p").open("a") as plan:
         plan.write('workloads = [{ kind = "lookups" }]\n' * (family == "names"))
 

@@ -5,7 +5,7 @@ import pytest
 from crosswind.diagnose.diagnosis import diagnose
 from crosswind.faults.faults import Faults
 from crosswind.lab.evidence import collect_evidence
-from crosswind.testing import at_least, count, eventually
+from crosswind.testing import Held, at_least, count, eventually
 
 from ..labs import built_lab
 
@@ -108,12 +108,12 @@ def too_many_slots(pool, faults):
 def _ping_without_a_token(pool):
     pool.execute.configure(**{"TOOL.SEC_CLIENT_AUTHENTICATION_METHODS": "FS"})
     pool.start()
-    _keep(pool.execute, "condor_ping", "-type", "collector", "DAEMON")
+    _keep(pool.execute, "condor_ping", "-verbose", "-type", "collector", "DAEMON")
 
 
 def _keep(node, *command):
     done = node.try_tool(*command)
-    node.host.write(f"{node.home}/log/tool.txt", (done.stdout + done.stderr).encode())
+    node.host.write(f"{node.host.home}/log/ToolLog", (done.stdout + done.stderr).encode())
 
 
 def failed_login(pool, faults):
@@ -121,7 +121,8 @@ def failed_login(pool, faults):
 
 
 def no_common_security(pool, faults):
-    pool.execute.configure(**{"TOOL.SEC_CLIENT_AUTHENTICATION": "NEVER"})
+    features = ("AUTHENTICATION", "ENCRYPTION", "INTEGRITY")
+    pool.execute.configure(**{f"TOOL.SEC_CLIENT_{each}": "NEVER" for each in features})
     _ping_without_a_token(pool)
 
 
@@ -154,8 +155,8 @@ def startd_firewalled(pool, faults):
 
 def _held(pool, **options):
     pool.start()
-    pool.submit.start_job(seconds=0, **options)
-    pool.submit.wait_for_log("shadow", "going into Hold")
+    job = pool.submit.start_job(seconds=0, **options)
+    eventually(lambda: Held in job.events())
 
 
 def missing_output(pool, faults):

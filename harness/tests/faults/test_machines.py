@@ -61,3 +61,15 @@ def test_full_disk_refuses_writes_until_healed(link):
         link.b.host.write(path, b"data")
 
     link.b.host.write(path, b"data")
+
+
+def test_master_that_a_full_disk_ended_is_replaced_on_healing(pool):
+    worker = pool.execute
+    with Faults(pool).full_disk(worker):
+        # Each reconfiguration is logged, until the log's last block is full too.
+        eventually(
+            lambda: (worker.try_tool("condor_reconfig"), worker.processes("master"))[1], EMPTY
+        )
+
+    eventually(lambda: worker.processes("startd"))
+    assert worker.processes("master")

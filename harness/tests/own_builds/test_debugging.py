@@ -26,7 +26,7 @@ install: condor_startd
 \tcp $(BUILT) release_dir/sbin
 """
 #: What startd.cpp says in each commit. "typo" does not compile, and "foreign" gets exit status 2.
-HISTORY = ["sound", "sound", "typo", "foreign", "sound", "crashing", "crashing"]
+HISTORY = ["sound", "typo", "foreign", "sound", "crashing", "crashing"]
 
 
 def make_project(folder):
@@ -102,10 +102,11 @@ def test_the_page_leads_from_a_red_gate_to_a_backtrace_and_a_fixed_daemon(
     assert "failed in 3 of 3 repetitions" in run(count, status=1)
     assert "verdict differs is build/release_dir" in run(builds)
 
-    said = run(commits)
-    assert "objects/typo" in said
-    assert "built for aarch64" in said
-    assert re.search(r"is the first bad commit\n(.*\n){4} +no\. 5\n", said), said
+    judge = re.search(r"(?s)git bisect run (.*)git bisect reset", commits)[1]
+    assert "objects/typo" in run(f"echo typo >startd.cpp; {judge}", status=125)
+    assert "built for aarch64" in run(f"echo foreign >startd.cpp; {judge}", status=125)
+    said = run(f"git checkout startd.cpp\n{commits}")
+    assert re.search(r"is the first bad commit\n(.*\n){4} +no\. 4\n", said), said
 
     run("make -C build install; echo sound >startd.cpp")
     cached = sorted(scratch_cache.folder.glob("store/*"))
