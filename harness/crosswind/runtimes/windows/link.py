@@ -38,7 +38,7 @@ class LabLink(Controls):
             raise HarnessError(f"{host.agent.name}: no interface {name_or_mac!r}; {fix}")
         self._interface = found[0]
 
-    def _cannot(self, action: str) -> NotApplicable:
+    def _cannot(self, action: str, able: str = "") -> NotApplicable:
         return NotApplicable(f"{self._name} is a Windows machine, where Crosswind cannot {action}")
 
     def _present(self) -> dict[str, str]:
