@@ -184,7 +184,7 @@ class PlanExecutor:
                 fields = {"failure": each.kind, "daemon": each.daemon, "seen": each.seen}
                 # Each log's word of one death has a signature of its own.
                 for text in each.text.removeprefix(f"{node}: ").split(f"; {node}: "):
-                    self._lab.note("exit", node.name, text, **fields)
+                    self._lab.note("exit", node.name, text, stack=each.stack, **fields)
             for daemon in ("schedd", "shadow", "startd", "starter"):
                 for line in node.log(daemon, _REMARKS):
                     text, detail = redact(line.text), {"daemon": daemon, "pid": line.pid}

@@ -29,13 +29,16 @@ class Breach:
     daemon: str = ""
     wanted: str = ""
     seen: str = ""
+    stack: str = ""
 
     def __str__(self) -> str:
         return f"{self.signature}: {self.text}"
 
     def failure(self) -> Failure:
-        text, seen = redact(str(self)), redact(self.seen)
-        return Failure(self.kind, text, self.host, self.daemon, self.signature, self.wanted, seen)
+        text, seen, stack = map(redact, (str(self), self.seen, self.stack))
+        return Failure(
+            self.kind, text, self.host, self.daemon, self.signature, self.wanted, seen, stack
+        )
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,7 @@ def no_unplanned_exit(history: History) -> Iterator[Breach]:
             host=event.host,
             daemon=event.detail.get("daemon", ""),
             seen=event.detail.get("seen", ""),
+            stack=event.detail.get("stack", ""),
         )
     # A starter may give up on a job by design, but not with a failed assertion.
     for each in history.of("remark"):

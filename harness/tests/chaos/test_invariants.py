@@ -199,3 +199,11 @@ def test_wrong_output_says_if_a_streaming_job_exited_while_disconnected(streams,
     (breach,) = judge(history(*events, without=["output"]))
 
     assert ("exited before a reconnect" in breach.text) == told
+
+
+def test_sanitizers_stack_goes_with_its_breach():
+    detail = {"failure": "sanitizer", "daemon": "schedd", "stack": "#0 Sock::close()"}
+
+    (breach,) = judge(history(Event(500, "exit", "submit", "heap-use-after-free", detail)))
+
+    assert breach.failure().stack == "#0 Sock::close()"
