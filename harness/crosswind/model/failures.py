@@ -57,10 +57,15 @@ def tell(failures: Sequence[Failure]) -> str:
     return _THEN.join(filter(None, ("; ".join(health), own)))
 
 
+def with_stacks(failures: Sequence[Failure]) -> list[Failure]:
+    """Of a crash that came again, the last, since that is the one whose core was kept."""
+    return list({each.text: each for each in failures if each.stack}.values())
+
+
 def tell_with_stacks(failures: Sequence[Failure]) -> str:
     """The stacks follow the whole message, so that they part nothing that a signature spans."""
     lines = [tell(failures)]
-    for each in [failure for failure in failures if failure.stack][:_MAX_STACKS]:
+    for each in with_stacks(failures)[:_MAX_STACKS]:
         lines += ["", f"The stack of the {each.daemon} on {each.host}:"]
         lines += [frame[:_MAX_FRAME_WIDTH] for frame in each.stack.splitlines()]
     return "\n".join(lines)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
+from crosswind.model.failures import with_stacks
 from crosswind.model.results import Result, Run
 from crosswind.report.tally import LABELS, Tested, label, natural, tests_of
 from crosswind.report.wording import counted, first_line, listed, without_numbers
@@ -54,7 +55,7 @@ class Group:
         if ran and (row := run.requirements.get(first.requirement)):
             yield f"{first.requirement} requires: {row.text}"
         yield f"{'What happened' if ran else 'The reason'}: {first_line(first.message, 500)}"
-        for crash in [each for each in first.failures if each.stack][:1]:
+        for crash in with_stacks(first.failures)[:1]:
             yield f"The stack of the {crash.daemon} on {crash.host}, innermost first:"
             yield from (first_line(frame, 160) for frame in crash.stack.splitlines()[:_MAX_FRAMES])
         yield from (f"Diagnosis: {finding.summary}" for finding in first.diagnosis[:1])

@@ -131,3 +131,14 @@ def test_stack_follows_the_whole_message():
         "#0 inner",
         "#1 outer",
     ]
+
+
+def test_repeated_crash_shows_only_the_stack_from_its_core():
+    crashes = [
+        Failure("crash", "it died", "worker", "startd", stack=s) for s in ("raw", "#0 named")
+    ]
+
+    assert tell_with_stacks(crashes).splitlines()[2:] == [
+        "The stack of the startd on worker:",
+        "#0 named",
+    ]
