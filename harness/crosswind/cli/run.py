@@ -12,7 +12,7 @@ from crosswind.model import shipped
 from crosswind.model.errors import HarnessError
 from crosswind.model.results import EXIT_STATUS, EXIT_USAGE
 from crosswind.plugin import hooks
-from crosswind.plugin.fixtures import CASE
+from crosswind.plugin.fixtures import CASE, OPTIONS
 from crosswind.plugin.gate import RECORDER
 from crosswind.run.scheduling import workers_here
 
@@ -31,7 +31,7 @@ class _Count:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         cases = [item.stash[CASE] for item in session.items if CASE in item.stash]
-        self._answer.send(workers_here(cases))
+        self._answer.send(workers_here(cases, session.config.stash[OPTIONS].settings.slowdown))
 
 
 def _collect(argv: Sequence[str], answer: Connection) -> None:

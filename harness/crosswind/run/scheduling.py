@@ -39,16 +39,28 @@ def _seconds(cases: Sequence[Case]) -> list[float]:
 
 
 def workers_for(
-    seconds: Sequence[float], cores: int, memory: int, *, containers: bool = False, further: int = 0
+    seconds: Sequence[float],
+    cores: int,
+    memory: int,
+    *,
+    containers: bool = False,
+    further: int = 0,
+    slowdown: float = 1,
 ) -> int:
-    """Enough to end with the longest test or to keep the CPU busy, whichever takes fewer."""
+    """Enough to end with the longest test or to keep the CPU busy, whichever takes fewer.
+
+    A build that needs `slowdown`, such as one with sanitizers, is taken to cost that many times
+    the CPU and the memory of a usual one.
+    """
     engine = _ENGINE_CPU_PER_LAB if containers else 0
     running = [each + engine for each in seconds if each]
     if len(running) < 2:
         return 0
-    soonest = max(*running, (len(running) + further) * (_CPU_PER_LAB + engine) / cores)
+    cpu = (len(running) + further) * (_CPU_PER_LAB * slowdown + engine)
+    soonest = max(*running, cpu / cores)
     most = _MAX_CONTAINER_LABS if containers else _MAX_WORKERS
-    limits = (len(running), _MAX_PER_CORE * cores, most, memory // _BYTES_PER_WORKER)
+    room = int(memory / (_BYTES_PER_WORKER * slowdown))
+    limits = (len(running), _MAX_PER_CORE * cores, most, room)
     return max(1, min(math.ceil(sum(running) / soonest), *limits))
 
 
@@ -57,13 +69,15 @@ def workers_unseen() -> int:
     return min(8 * cores(), 32)
 
 
-def workers_here(cases: Sequence[Case]) -> int:
+def workers_here(cases: Sequence[Case], slowdown: float) -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     containers = any(case.runtime == "container" for case in cases)
     # A column of the sweep is one test, but many labs.
     long = _seconds([case for case in cases if case.suite in ("sweep", "chaos")])
     further = sum(int(each / _LAB_SECONDS) - 1 for each in long if each > _LAB_SECONDS)
-    return workers_for(_seconds(cases), cores(), memory, containers=containers, further=further)
+    return workers_for(
+        _seconds(cases), cores(), memory, containers=containers, further=further, slowdown=slowdown
+    )
 
 
 def longest_first(seconds: Sequence[float], heavy: Collection[int] = ()) -> list[int]:

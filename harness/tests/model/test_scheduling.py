@@ -32,6 +32,11 @@ def test_an_engine_gets_fewer_labs_at_once():
     assert workers_for([15] * 400, cores=64, memory=PLENTY, containers=True) == 24
 
 
+def test_a_slow_build_gets_fewer_labs_at_once():
+    assert workers_for([15] * 400, cores=2, memory=PLENTY, slowdown=4) == 5
+    assert workers_for([15] * 400, cores=64, memory=8 << 30, slowdown=4) == 5
+
+
 def test_heavy_tests_are_spread_out():
     order = longest_first([60, 60, 60] + [10] * 30, heavy={0, 1, 2})
 
