@@ -99,8 +99,8 @@ class Collector:
 
     def _enrol(self, item: pytest.Item, test: MarkedTest) -> None:
         check_names([str(item.path)])
-        item.stash[CASE] = case = make_case(test, self._options)
-        if self._scope.includes(case, self._options.catalogue):
+        if self._scope.includes(test, self._options.catalogue):
+            item.stash[CASE] = case = make_case(test, self._options)
             self.census.roll[test.id] = [each.model_dump(mode="json") for each in case.unreached()]
             self.census.nodeids[test.id] = item.nodeid
             timed = item.get_closest_marker("timeout") or item.config.getoption("timeout", None)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crosswind.diagnose.diagnosis import diagnose
 from crosswind.faults.faults import Faults
 from crosswind.lab.evidence import collect_evidence
 from crosswind.lab.lab import Lab
@@ -95,6 +94,9 @@ class Attempt:
         return notes
 
     def _keep_evidence(self, lab: Lab, *, troubled: bool) -> list[tuple[str, str]]:
+        # Most workers never see a failure, and each would pay for this import as it starts.
+        from crosswind.diagnose.diagnosis import diagnose  # noqa: PLC0415
+
         self._fields["evidence"] = self.case.evidence_folder
         folder = self.options.out / self.case.evidence_folder
         notes = [("evidence", str(folder))]

@@ -73,7 +73,7 @@ def make_case(test: MarkedTest, options: Options) -> Case:
     applies = _applies(test)
     case = Case(
         test.id,
-        _requirements(test, options.catalogue),
+        requirements_of(test, options.catalogue),
         test.target,
         subject.runtime,
         topology,
@@ -109,7 +109,7 @@ def _supplied(case: Case, settings: Settings, required_platforms: frozenset[str]
     return case
 
 
-def _requirements(test: MarkedTest, catalogue: Catalogue) -> list[str]:
+def requirements_of(test: MarkedTest, catalogue: Catalogue) -> list[str]:
     """A test of a user's own may name any id, or none."""
     names = [name for marker in test.marked("requirement") for name in marker.args]
     for name in names:

@@ -14,9 +14,8 @@ from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.test_ids import former_id, moved_from
-from crosswind.run.cases import Case
 from crosswind.run.options import Options
-from crosswind.run.planning import stable_path
+from crosswind.run.planning import MarkedTest, requirements_of, stable_path
 
 #: The options of pytest and Crosswind that keep tests from running, by where they are stored.
 _NARROWING = {
@@ -50,12 +49,12 @@ class Scope:
     #: The beginnings of the ids that the user dropped.
     dropped: tuple[str, ...]
 
-    def includes(self, case: Case, catalogue: Catalogue) -> bool:
+    def includes(self, test: MarkedTest, catalogue: Catalogue) -> bool:
         if self.profile is None:
             return True
-        if self.profile == "smoke" and case.target.runtime == "vm":
+        if self.profile == "smoke" and test.target.runtime == "vm":
             return False
-        rows = [catalogue.get(name) for name in case.requirements]
+        rows = [catalogue.get(name) for name in requirements_of(test, catalogue)]
         return any(row is None or row.in_profile(self.profile) for row in rows)
 
     def drops(self, test: str) -> bool:
