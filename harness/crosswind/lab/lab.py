@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from crosswind.condor import config, credentials
+from crosswind.condor import config
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.dialects import dialect_for
 from crosswind.condor.node import Node
@@ -19,6 +19,7 @@ from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
 from crosswind.lab import moving, readiness
 from crosswind.lab.replacing import lay_replacements
+from crosswind.lab.securing import secure
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
 from crosswind.model.errors import HarnessError, NotApplicable, Unhealthy
@@ -106,7 +107,7 @@ class Lab:
             node.peers = self.nodes
             self.fabric.host_names[node.address] = node.name
         self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
-        in_parallel(self._secure, self.topology.pools)
+        in_parallel(lambda pool: secure(pool, self.topology, self.nodes), self.topology.pools)
 
     def _add_host(self, placement: Placement) -> Dialect:
         build = self.settings.supply.get(placement.build, placement.platform)
@@ -126,13 +127,6 @@ class Lab:
 
     def _kept(self, placement: Placement) -> list[Setting]:
         return [each for each in self.settings.site_settings(placement) if each.fate == "kept"]
-
-    def _secure(self, pool: str) -> None:
-        members = [node for node in self.nodes if node.placement.pool == pool]
-        members.sort(key=lambda node: "manager" not in node.placement.roles)
-        senders = [name for name, each in self.topology.pools.items() if pool in each.flock_to]
-        visitors = [node for node in self.all("submit") if node.placement.pool in senders]
-        credentials.secure_pool(pool, members, visitors)
 
     def start(self, *nodes: Node, wait: bool = True) -> None:
         """Starts these hosts, or all that are not running, and waits until they are of use."""

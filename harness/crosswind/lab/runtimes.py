@@ -10,6 +10,7 @@ from crosswind.model.placement import Placement, place
 from crosswind.model.platforms import LINUX, Platform, Target
 from crosswind.model.site import NO_SITE, Site
 from crosswind.model.topology import Topology
+from crosswind.model.variants import Variant
 from crosswind.runtimes.catalogue import GUEST_NAMES, GUEST_RUNTIMES, LAB_RUNTIMES
 from crosswind.runtimes.choosing import Choice, choose_runtime
 from crosswind.runtimes.network import Network
@@ -54,12 +55,14 @@ class Runtimes:
             if platform in LINUX and not runtime.lacks(platform)
         ]
 
-    def place(self, topology: Topology, target: Target, usual: Platform) -> list[Placement]:
+    def place(
+        self, topology: Topology, target: Target, usual: Platform, variant: Variant
+    ) -> list[Placement]:
         for key, group in topology.hosts.items():
             if group.runtime not in (None, *GUEST_NAMES):
                 fix = suggest(group.runtime, GUEST_NAMES)
                 raise UsageError(f"hosts.{key}.runtime: unknown value {group.runtime!r}; {fix}")
-        return [self._settle(each) for each in place(topology, target, self.usual, usual)]
+        return [self._settle(each) for each in place(topology, target, self.usual, usual, variant)]
 
     def _settle(self, placement: Placement) -> Placement:
         runtime = self.of(placement)

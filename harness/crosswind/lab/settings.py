@@ -18,6 +18,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX, Target
 from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology, load_topology
+from crosswind.model.variants import Variant
 from crosswind.system import programs
 
 
@@ -29,6 +30,7 @@ class Settings:
     #: How many times as long every deadline is.
     slowdown: float = 1
     pcap: bool = False
+    variant: Variant = field(default_factory=Variant)
     _read: dict[object, list[Setting]] = field(default_factory=dict, init=False, compare=False)
 
     def prepare(self, names: Sequence[str]) -> None:
@@ -80,7 +82,7 @@ class Settings:
                 yield Instance(placement, dialect_for(host, build, self.supply.cache), [])
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
-        return self.runtimes.place(topology, target, self.supply.usual_platform)
+        return self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user would have to supply for this host to run."""

@@ -6,8 +6,10 @@ from typing import Any
 
 from crosswind.model.platforms import LINUX, PLATFORMS, Platform, RuntimeName, Target
 from crosswind.model.topology import BuildName, HostGroup, Role, Topology
+from crosswind.model.variants import Network, Security, Variant
 
 DOMAIN = "lab.test"
+_DEFAULT = Variant()
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Placement:
     config: Mapping[str, Any]
     #: Whether this is the execute host that the test is about.
     subject: bool
+    network: Network = "ipv4"
+    security: Security = "idtokens"
 
     @property
     def fqdn(self) -> str:
@@ -33,7 +37,11 @@ class Placement:
 
 
 def place(
-    topology: Topology, target: Target, runtime: RuntimeName, usual: Platform = LINUX[0]
+    topology: Topology,
+    target: Target,
+    runtime: RuntimeName,
+    usual: Platform = LINUX[0],
+    variant: Variant = _DEFAULT,
 ) -> list[Placement]:
     """Hosts that name no platform run the target's.
 
@@ -51,6 +59,7 @@ def place(
         else:
             platform = other if group.platform == "other" else PLATFORMS[group.platform]
         special = group.runtime or (target.runtime if name == subject else None)
+        pool = topology.pools[group.pool]
         placements.append(
             Placement(
                 name=name,
@@ -60,8 +69,10 @@ def place(
                 platform=platform,
                 runtime=special or (runtime if platform in LINUX else "ssh"),
                 build=group.build,
-                config={**topology.config, **topology.pools[group.pool].config, **group.config},
+                config={**topology.config, **pool.config, **group.config},
                 subject=name == subject,
+                network=group.network or pool.network or variant.network,
+                security=pool.security or variant.security,
             )
         )
     return placements

@@ -30,6 +30,8 @@ class Requirement(Table):
     kind: Kind = "contract"
     #: The quickest profile that has this row. Each profile includes the quicker ones.
     profile: Profile = "release"
+    #: Whether the platform matters so little that only the nightly profile tries more than one.
+    one_platform: bool = False
     #: Why no test covers this row.
     left_out: str = ""
 

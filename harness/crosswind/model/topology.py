@@ -11,6 +11,7 @@ from crosswind.model import files, shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.files import BadKey, Document, Table, suggest
 from crosswind.model.platforms import PlatformName
+from crosswind.model.variants import Network, Security
 
 MAX_HOSTS = 2000
 
@@ -41,6 +42,9 @@ Config = Annotated[dict[str, Any], AfterValidator(_knobs)]
 
 class Pool(Table):
     flock_to: list[str] = []
+    #: Unset, those of the run.
+    network: Network | None = None
+    security: Security | None = None
     config: Config = {}
 
 
@@ -53,6 +57,8 @@ class HostGroup(Table):
     platform: Literal[PlatformName, "other"] | None = None
     #: Unset, the run's own runtime.
     runtime: str | None = None
+    #: Unset, that of its pool.
+    network: Network | None = None
     build: BuildName = "candidate"
     count: int = Field(default=1, ge=1, le=MAX_HOSTS)
     config: Config = {}

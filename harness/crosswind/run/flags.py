@@ -49,6 +49,12 @@ def add_lab_options(add: Add) -> None:
         metavar="N",
         help="wait N times as long for everything, for a slow build; default 1",
     )
+    add("--network", metavar="ipv4|ipv6|dual", help="the lab's address families; default ipv4")
+    add(
+        "--security",
+        metavar="idtokens|ssl|password|kerberos|host",
+        help="how daemons authenticate; default idtokens",
+    )
     add("--pcap", action="store_true", help="add the router's traffic to the evidence")
     add("--site", metavar="FILE", help="your own machines and disk images")
     add(

@@ -27,6 +27,7 @@ from crosswind.model.platforms import PLATFORMS
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
+from crosswind.model.variants import Network, Security, Variant
 from crosswind.run.flags import repeatable_arguments
 from crosswind.run.folder import default_folder
 from crosswind.run.shards import Shard, parse_shard
@@ -71,7 +72,11 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     if not 1 <= slowdown <= _MAX_SLOWDOWN:
         raise UsageError(f"--slowdown: {slowdown:g} is out of range; give 1 to {_MAX_SLOWDOWN}")
     runtimes = Runtimes(runtime, cache, progress, site)
-    return Settings(supply, runtimes, site_config, slowdown, options.pcap)
+    variant = Variant(
+        network=one_of("--network", options.network, typing.get_args(Network)) or "ipv4",
+        security=one_of("--security", options.security, typing.get_args(Security)) or "idtokens",
+    )
+    return Settings(supply, runtimes, site_config, slowdown, options.pcap, variant)
 
 
 @dataclass(frozen=True)
@@ -108,9 +113,11 @@ def _of_this_build(given: Namespace, sources: Sources) -> Namespace:
 
 
 def resolve(given: Namespace, here: Path) -> Options:
-    paths = [shipped.SUITES / "requirements.toml", *map(Path, given.requirements)]
+    paths = [*sorted(shipped.SUITES.glob("requirements*.toml")), *map(Path, given.requirements)]
     catalogue = load_catalogue(paths)
-    known = given.known_issues or shipped.SUITES / "known_issues.toml"
+    lists = sorted(shipped.SUITES.glob("known_issues*.toml"))
+    if given.known_issues:
+        lists = [] if given.known_issues == "none" else [Path(given.known_issues)]
     required = [one_of("--require-platform", each, PLATFORMS) for each in given.require_platform]
     if given.shard and given.baseline:
         raise UsageError("--baseline: cannot be sharded; shard and merge each build, then compare")
@@ -129,7 +136,7 @@ def resolve(given: Namespace, here: Path) -> Options:
         profile=one_of("--profile", given.profile, typing.get_args(Profile)),
         required_platforms=frozenset(required),
         catalogue=catalogue,
-        known_issues=[] if known == "none" else load_known_issues(Path(known), catalogue),
+        known_issues=[each for path in lists for each in load_known_issues(path, catalogue)],
         strict_known=given.strict_known,
         shard=parse_shard(given.shard, given.shard_durations),
         baseline=[] if given.crosswind_as_baseline else given.baseline,

@@ -14,6 +14,7 @@ from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_X86_64, WINDOWS_X86_64, Target
 from crosswind.model.site import Site
 from crosswind.model.topology import load_topology
+from crosswind.model.variants import Variant
 from crosswind.system.cache import Cache
 
 from .packages import make_msi, make_zip, standin
@@ -110,7 +111,9 @@ def test_a_windows_host_runs_in_the_image_when_the_site_has_no_machine(tmp_path)
     image = {"platform": WINDOWS_X86_64.name, "disk": tmp_path / "disk", **account}
     site = Site.model_validate({"schema": 1, "images": {"w": image}})
     runtimes = Runtimes("namespace", Cache(), print, site)
-    placements = runtimes.place(load_topology("single"), Target(WINDOWS_X86_64), LINUX_X86_64)
+    placements = runtimes.place(
+        load_topology("single"), Target(WINDOWS_X86_64), LINUX_X86_64, Variant()
+    )
     settled = next(each for each in placements if each.subject)
     assert (settled.runtime, runtimes.lacks(settled)) == ("vm", None)
     as_manager = dataclasses.replace(settled, roles=("manager",))
