@@ -25,7 +25,7 @@ for file in /etc/resolv.conf /etc/nsswitch.conf; do [ ! -L $file ] || rm $file; 
 printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
 printf 'passwd: files\\ngroup: files\\nhosts: files dns\\n' >/etc/nsswitch.conf
 echo '127.0.0.1 localhost' >/etc/hosts
-for account in alice:x:4000 condor:x:4001; do
+for account in alice:x:4000 condor:x:4001 bob:x:4002; do
     [[ $'\\n'$(</etc/passwd) != *$'\\n'${{account%%:*}}:* ]] || continue
     echo "$account:${{account##*:}}::/tmp:/bin/sh" >>/etc/passwd
     echo "$account:" >>/etc/group
