@@ -31,7 +31,7 @@ class Settings:
     slowdown: float = 1
     pcap: bool = False
     variant: Variant = field(default_factory=Variant)
-    _read: dict[object, list[Setting]] = field(default_factory=dict, init=False, compare=False)
+    _read: dict[object, list[Setting]] = field(default_factory=dict, compare=False, repr=False)
 
     def prepare(self, names: Sequence[str]) -> None:
         """Gets the runtime, and the builds with these names, ready for the first lab."""
@@ -81,8 +81,12 @@ class Settings:
                 lay_replacements(host, build)
                 yield Instance(placement, dialect_for(host, build, self.supply.cache), [])
 
-    def place(self, topology: Topology, target: Target) -> list[Placement]:
-        return self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)
+    def place(
+        self, topology: Topology, target: Target, variant: Variant | None = None
+    ) -> list[Placement]:
+        """In the run's own variant, unless another is given."""
+        usual = self.supply.usual_platform
+        return self.runtimes.place(topology, target, usual, variant or self.variant)
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user would have to supply for this host to run."""

@@ -99,7 +99,7 @@ class Collector:
 
     def _enrol(self, item: pytest.Item, test: MarkedTest) -> None:
         check_names([str(item.path)])
-        if self._scope.includes(test, self._options.catalogue):
+        if self._scope.includes(test, self._options):
             item.stash[CASE] = case = make_case(test, self._options)
             self.census.roll[test.id] = [each.model_dump(mode="json") for each in case.unreached()]
             self.census.nodeids[test.id] = item.nodeid

@@ -11,6 +11,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import Target
 from crosswind.model.results import Result
 from crosswind.model.topology import Topology
+from crosswind.model.variants import Variant
 from crosswind.model.versions import has_fix, in_range
 
 UNREACHED = "the run ended before this test"
@@ -21,6 +22,7 @@ class Case:
     test: str
     requirements: list[str]
     target: Target
+    variant: Variant
     #: Of the host under test.
     runtime: str
     topology: Topology

@@ -12,14 +12,22 @@ from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.files import printable, suggest
 from crosswind.model.placement import Placement
-from crosswind.model.platforms import PLATFORMS, Target
+from crosswind.model.platforms import PLATFORMS, Platform, Target
 from crosswind.model.requirements import Catalogue
 from crosswind.model.suites import SUITES
 from crosswind.model.topology import Topology, load_topology
+from crosswind.model.variants import DIMENSIONS, PLURALS, Variant
 from crosswind.model.versions import checked_fixes, checked_range
 from crosswind.run.cases import Case
 from crosswind.run.options import Options, one_of
 from crosswind.runtimes import catalogue as runtimes
+
+#: The keys of `applies` that take a list, and what each may list.
+_LISTS = {
+    "platforms": tuple(PLATFORMS),
+    "runtimes": tuple(runtimes.NAMES),
+    **{PLURALS[name]: values for name, values in DIMENSIONS.items()},
+}
 
 
 class Marker(Protocol):
@@ -67,7 +75,8 @@ def stable_path(file: Path, here: Path) -> str:
 
 def make_case(test: MarkedTest, options: Options) -> Case:
     topology = _topology(test.nearest("topology"), test.file.parent)
-    placements = _configured(test, options.settings.place(topology, test.target))
+    variant = _variant(test, options.settings.variant)
+    placements = _configured(test, options.settings.place(topology, test.target, variant))
     subject = next((each for each in placements if each.subject), placements[0])
     stopped = test.nearest("unstarted")
     applies = _applies(test)
@@ -75,6 +84,7 @@ def make_case(test: MarkedTest, options: Options) -> Case:
         test.id,
         requirements_of(test, options.catalogue),
         test.target,
+        variant,
         subject.runtime,
         topology,
         placements,
@@ -84,11 +94,29 @@ def make_case(test: MarkedTest, options: Options) -> Case:
         suite=next((name for name in SUITES if test.marked(name)), ""),
         repeat_of=test.repeat_of,
     )
-    if test.target.platform.name not in applies.get("platforms", PLATFORMS):
+    if not is_for(test, test.target.platform):
         return _blocked(case, f"the test is not for {test.target.platform}", required=False)
     if case.runtime not in applies.get("runtimes", runtimes.NAMES):
         return _blocked(case, f"the test is not for the {case.runtime} runtime", required=False)
+    for name, value in variant:
+        if value not in applies.get(PLURALS[name], DIMENSIONS[name]):
+            return _blocked(case, f"the test is not for --{name} {value}", required=False)
     return _supplied(case, options.settings, options.required_platforms)
+
+
+def is_for(test: MarkedTest, platform: Platform) -> bool:
+    return platform.name in _applies(test).get("platforms", PLATFORMS)
+
+
+def _variant(test: MarkedTest, usual: Variant) -> Variant:
+    pinned: dict[str, str] = {}
+    for marker in reversed(test.marked("variant")):
+        if marker.args or not marker.kwargs:
+            raise UsageError('variant: name each value, as in variant(network="dual")')
+        for name, value in marker.kwargs.items():
+            one_of("variant", name, DIMENSIONS)
+            pinned[name] = one_of(f"variant: {name}", str(value), DIMENSIONS[name])
+    return usual.model_copy(update=pinned)
 
 
 def _blocked(case: Case, obstacle: str, *, required: bool) -> Case:
@@ -157,12 +185,12 @@ def _applies(test: MarkedTest) -> dict[str, Any]:
     limits: dict[str, Any] = {}
     for marker in reversed(test.marked("applies")):
         limits.update(marker.kwargs)
-    for key, known in (("platforms", PLATFORMS), ("runtimes", runtimes.NAMES)):
+    for key, known in _LISTS.items():
         if key in limits:
             given = limits[key] if isinstance(limits[key], list | tuple) else [limits[key]]
             limits[key] = [one_of(f"applies: {key}", str(each), known) for each in given]
     for key in limits:
-        one_of("applies", key, ("platforms", "runtimes", "versions", "fixed_in"))
+        one_of("applies", key, (*_LISTS, "versions", "fixed_in"))
     for key, check, default in (("versions", checked_range, ""), ("fixed_in", checked_fixes, [])):
         try:
             limits[key] = check(limits.get(key, default))

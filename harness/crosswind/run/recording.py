@@ -134,7 +134,11 @@ class Recording:
             owing = {each.platform for each in results if each.required}
             platforms = [p for p in PLATFORMS if p in owing or p in options.required_platforms]
             runtime = options.settings.runtimes.usual
-            results += uncovered(results, scope.owed, scope.profile, platforms, runtime)
+            results += [
+                gap
+                for gap in uncovered(results, scope.owed, scope.profile, platforms, runtime)
+                if not (gap.platform in scope.spared and scope.owed[gap.requirement].one_platform)
+            ]
         # The other shards' tests count towards coverage, and are theirs to answer for.
         theirs = roll.keys() - options.shard.share(roll) if options.shard else set()
         tested = {

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from crosswind.model import shipped
 from crosswind.model.errors import UsageError
+from crosswind.model.platforms import LINUX
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.test_ids import former_id, moved_from
 from crosswind.run.options import Options
-from crosswind.run.planning import MarkedTest, requirements_of, stable_path
+from crosswind.run.planning import MarkedTest, is_for, requirements_of, stable_path
 
 #: The options of pytest and Crosswind that keep tests from running, by where they are stored.
 _NARROWING = {
@@ -48,13 +49,21 @@ class Scope:
     problems: tuple[str, ...]
     #: The beginnings of the ids that the user dropped.
     dropped: tuple[str, ...]
+    #: The platforms on which `one_platform` rows need not run, since another stands for them.
+    spared: frozenset[str]
 
-    def includes(self, test: MarkedTest, catalogue: Catalogue) -> bool:
+    def includes(self, test: MarkedTest, options: Options) -> bool:
         if self.profile is None:
             return True
         if self.profile == "smoke" and test.target.runtime == "vm":
             return False
-        rows = [catalogue.get(name) for name in requirements_of(test, catalogue)]
+        rows = [options.catalogue.get(name) for name in requirements_of(test, options.catalogue)]
+        if (
+            test.target.platform.name in self.spared
+            and all(row and row.one_platform for row in rows)
+            and is_for(test, options.settings.supply.usual_platform)
+        ):
+            return False
         return any(row is None or row.in_profile(self.profile) for row in rows)
 
     def drops(self, test: str) -> bool:
@@ -74,14 +83,22 @@ def scope_of(paths: Sequence[str], given: Namespace, options: Options, here: Pat
     if not whole:
         words += [f"{flag}={each}" for flag, each in _drops(given)]
     ignored = [moved for each in given.ignore or () for moved in _moved(each, here)]
+    profile = options.profile or (None if words else "smoke")
+    thrifty = whole and profile != "nightly" and not any("::" in path for path in paths)
     return Scope(
-        profile=options.profile or (None if words else "smoke"),
+        profile=profile,
         selection=shlex.join(words),
         whole=whole,
         owed=_owed(roots, given, options) if whole else {},
         problems=tuple(_uncollected(roots, given, here)) if whole else (),
         dropped=(*(given.deselect or ()), *ignored),
+        spared=_spared(options) if thrifty else frozenset(),
     )
+
+
+def _spared(options: Options) -> frozenset[str]:
+    others = {each.name for each in LINUX if each != options.settings.supply.usual_platform}
+    return frozenset(others - options.required_platforms)
 
 
 def located(path: str, given: Namespace, here: Path) -> list[str]:
