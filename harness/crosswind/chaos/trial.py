@@ -47,6 +47,8 @@ class Trial:
     breaches: list[Breach]
     builds: list[BuildRecord]
     interrupted: bool
+    #: Under `--reach`, the numbers of the functions that were called.
+    called: frozenset[int] = frozenset()
 
     @property
     def hit(self) -> list[ScheduledFault]:
@@ -101,7 +103,7 @@ def _execute(lab: Lab, plan: Plan, watch: Watch) -> Trial:
         interrupted = True
     lab.fabric.check()
     events = history(lab)
-    return Trial(plan, events, judge(events), lab.builds(), interrupted)
+    return Trial(plan, events, judge(events), lab.builds(), interrupted, frozenset(lab.called()))
 
 
 def _keep(lab: Lab, plan: Plan, folder: Path) -> None:

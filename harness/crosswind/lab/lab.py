@@ -4,7 +4,7 @@ import dataclasses
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -70,6 +70,7 @@ class Lab:
         self._undo = ExitStack()
         self._closers: list[Callable[[], None]] = []
         self._moves: list[Placement] = []
+        self._watched: list[Callable[[], set[int]]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +91,7 @@ class Lab:
         self._undo.callback(self._network.close)
         # Hosts boot in threads, which must find their builds ready.
         self.builds()
+        self.settings.probe()
         for placement in self.placements:
             self.settings.site_settings(placement)
         self.fabric = Fabric(self._network)
@@ -114,6 +116,9 @@ class Lab:
         host = self.settings.runtimes.of(placement).add_host(self._network, placement, build)
         self._closers.append(host.close)
         lay_replacements(host, build)
+        if probe := self.settings.probe_for(placement):
+            probe.lay(host)
+            self._watched += [lambda: probe.called(host)] * probe.watching
         return dialect_for(host, build, self.settings.supply.cache)
 
     def _prepare(self, node: Node) -> None:
@@ -222,6 +227,14 @@ class Lab:
             }
 
         return timer_records({node.name: own(node) for node in self.nodes})
+
+    def called(self) -> set[int]:
+        """Under `--reach`, the numbers of the functions that were called. A lost host adds none."""
+        numbers: set[int] = set()
+        for of_a_host in self._watched:
+            with suppress(HarnessError):
+                numbers |= of_a_host()
+        return numbers
 
     def check_health(self) -> None:
         """Raises `HarnessError` if the router broke, and `Unhealthy` if a daemon did."""

@@ -14,11 +14,16 @@ from crosswind.condor.site_settings import Setting, sort_out
 from crosswind.fabric.fabric import Fabric
 from crosswind.lab.replacing import check_replacements, lay_replacements
 from crosswind.lab.runtimes import Runtimes
+from crosswind.model.errors import UsageError
+from crosswind.model.functions import Function, named
 from crosswind.model.placement import Placement
-from crosswind.model.platforms import LINUX, Target
+from crosswind.model.platforms import LINUX, LINUX_X86_64, Target
 from crosswind.model.site_config import SiteConfig
 from crosswind.model.topology import Topology, load_topology
 from crosswind.model.variants import Variant
+from crosswind.probe.probe import Probe
+from crosswind.probe.symbols import Places, functions_of
+from crosswind.runtimes.host import Host
 from crosswind.system import programs
 
 
@@ -31,6 +36,10 @@ class Settings:
     slowdown: float = 1
     pcap: bool = False
     variant: Variant = field(default_factory=Variant)
+    reach: bool = False
+    #: As `--knock-out` names them.
+    knocked_out: tuple[str, ...] = ()
+    _probes: list[Probe] = field(default_factory=list, compare=False, repr=False)
     _read: dict[object, list[Setting]] = field(default_factory=dict, compare=False, repr=False)
 
     def prepare(self, names: Sequence[str]) -> None:
@@ -43,6 +52,33 @@ class Settings:
             if name in names:
                 self.runtimes.prepare_build(self.supply.get(name, platform))
         self.try_replacements()
+        self.probe()
+
+    def probe(self) -> Probe | None:
+        """What `--reach` and `--knock-out` put on each host that runs the candidate for x86_64."""
+        if (self.reach or self.knocked_out) and not self._probes:
+            functions = self.functions()
+            disabled = {each for text in self.knocked_out for each in named(text, functions)}
+            self._probes.append(Probe(functions, self.supply.cache, self.reach, disabled))
+        return next(iter(self._probes), None)
+
+    def functions(self) -> dict[Function, Places]:
+        if not self.supply.has("candidate", LINUX_X86_64):
+            raise UsageError("functions can be watched or knocked out only in a build for x86_64")
+        build = self.supply.get("candidate", LINUX_X86_64)
+
+        @contextmanager
+        def on_a_host() -> Iterator[Host]:
+            with self._sandbox(build) as sandbox:
+                yield sandbox.host
+
+        return functions_of(build, self.supply.cache, on_a_host)
+
+    def probe_for(self, placement: Placement) -> Probe | None:
+        """An attached machine is its owner's, and gets no probe."""
+        wanted = ("candidate", LINUX_X86_64, self.runtimes.usual)
+        fits = (placement.build, placement.platform, placement.runtime) == wanted
+        return self.probe() if fits else None
 
     def try_replacements(self) -> None:
         """On a host of its own, so that a file which cannot run is bad input and no failure."""

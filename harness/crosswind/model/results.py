@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from crosswind.model import files
 from crosswind.model.errors import UsageError
 from crosswind.model.failures import Failure
+from crosswind.model.functions import unpack
 from crosswind.model.requirements import Kind
 
 Outcome = Literal["passed", "known", "not-run", "error", "failed"]
@@ -22,6 +23,11 @@ MAX_SHARDS = 256
 
 #: A duration, or a moment since the epoch. The bound keeps it a date that can be printed.
 Seconds = Annotated[float, Field(ge=-1e10, le=1e10)]
+
+
+def _packed(text: str) -> str:
+    unpack(text)
+    return text
 
 
 class Record(BaseModel):
@@ -179,6 +185,8 @@ class Result(Record):
     diagnosis: list[Finding] = []
     #: The numbers that the test gave to `record_property`.
     measured: dict[str, float] = {}
+    #: Under `--reach`, which of the run's `functions` were called, as `functions.pack` writes it.
+    called: Annotated[str, AfterValidator(_packed)] = ""
     #: In a merged run, the `options` of this result's shard where they are not the run's.
     options: list[str] | None = None
 
@@ -239,7 +247,11 @@ class Run(Record):
     fixed: list[str] = []
     strict_known: bool = False
     requirements: dict[str, RequirementRecord] = {}
+    #: Those that `--knock-out` disabled.
+    knocked_out: list[str] = []
     results: list[Result]
+    #: Under `--reach`, the program and the name of each function that was watched.
+    functions: list[tuple[str, str]] = []
 
     def as_json(self) -> bytes:
         # pydantic's own JSON would refuse the whole record for one name that is not UTF-8.

@@ -13,6 +13,8 @@ def _conditions(run: Run) -> dict[str, object]:
         "known issues": run.known_issues_sha256[:12],
         "requirements": run.requirements_sha256[:12],
         "allowances for a slow build": run.slowdown,
+        "functions knocked out": ", ".join(run.knocked_out),
+        "numbers of functions watched": len(run.functions),
         "--strict-known": run.strict_known,
     }
 

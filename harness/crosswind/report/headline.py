@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from crosswind.model.results import BuildRecord, Result, Run
+from crosswind.report import reach
 from crosswind.report.tally import counts, tests_of
 from crosswind.report.wording import counted, first_line, listed
 
@@ -65,6 +66,9 @@ def remarks(run: Run) -> Iterator[str]:
         yield f"Of the site's settings, the hosts did not get {listed(knobs, _MAX_NAMED)}."
     if run.slowdown != 1:
         yield f"Every deadline was {run.slowdown:g} times as long as usual."
+    if run.knocked_out:
+        yield f"On linux-x86_64, {listed(run.knocked_out, _MAX_NAMED)} did nothing."
+    yield from reach.figures(run)
     tests = [each for each in tests_of(run) if each.result.outcome != "not-run"]
     yield from _rates([each.result for each in tests if each.result.repeat_of])
     if apart := sum(each.result.outside_promise for each in tests):

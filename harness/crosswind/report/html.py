@@ -8,7 +8,7 @@ import jinja2
 
 from crosswind.model.results import Result, Run
 from crosswind.model.verdict import cells
-from crosswind.report import headline, story, tally
+from crosswind.report import headline, reach, story, tally
 from crosswind.report.repeat import repeat_command
 from crosswind.report.sequence import Diagram, diagram
 from crosswind.report.troubles import Group, troubles
@@ -88,6 +88,7 @@ def write_html(run: Run, folder: Path) -> None:
         accounts=_accounts([*found.failures, *found.known], folder),
         requirements=sorted({requirement for requirement, _ in worst}, key=tally.natural),
         cells=worst,
+        reach=reach.halves(run),
         own_timers=_own_timers(run),
         repeat=lambda result: repeat_command(run, result),
     )

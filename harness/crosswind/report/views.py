@@ -7,6 +7,7 @@ from crosswind.report.allure import RESULTS, write_allure
 from crosswind.report.html import write_html
 from crosswind.report.junit import write_junit
 from crosswind.report.markdown import write_markdown
+from crosswind.report.reach import REACH_FILE, write_reach
 from crosswind.report.trials import TRIALS_FILE, write_trials
 from crosswind.report.wording import one_line
 
@@ -16,6 +17,7 @@ _VIEWS = {
     "summary.md": write_markdown,
     "report.html": write_html,
     RESULTS: write_allure,
+    REACH_FILE: write_reach,
 }
 
 

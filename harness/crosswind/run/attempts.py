@@ -13,6 +13,7 @@ from crosswind.lab.lab import Lab
 from crosswind.lab.load import await_room, overload
 from crosswind.model.errors import HarnessError, LabBroken, NotApplicable, Unavailable, Unhealthy
 from crosswind.model.files import MAX_NUMBER, printable
+from crosswind.model.functions import pack
 from crosswind.model.resemblance import resemblances
 from crosswind.model.results import Resemblance, Result
 from crosswind.run.cases import Case
@@ -80,6 +81,7 @@ class Attempt:
         fields = self._fields
         if self.lab and self.lab.nodes:
             fields.update(builds=self.lab.builds(), timers=self.lab.timers())
+            fields["called"] = pack(self.lab.called())
         if self.trials:
             fields.update(self.trials.fields())
         if self.faults:

@@ -56,6 +56,14 @@ def add_lab_options(add: Add) -> None:
         help="how daemons authenticate; default idtokens",
     )
     add("--pcap", action="store_true", help="add the router's traffic to the evidence")
+    add("--reach", action="store_true", help="record which functions of the daemons are called")
+    add(
+        "--knock-out",
+        action="append",
+        default=[],
+        metavar="[PROGRAM:]FUNCTION",
+        help="make a function of the daemons return at once",
+    )
     add("--site", metavar="FILE", help="your own machines and disk images")
     add(
         "--runtime",

@@ -19,6 +19,7 @@ _REPLACED = (
     "summary.md",
     "comparison.md",
     "trials.md",
+    "reach.json",
 )
 #: What a run writes.
 _OURS = (

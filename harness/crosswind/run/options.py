@@ -76,7 +76,16 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
         network=one_of("--network", options.network, typing.get_args(Network)) or "ipv4",
         security=one_of("--security", options.security, typing.get_args(Security)) or "idtokens",
     )
-    return Settings(supply, runtimes, site_config, slowdown, options.pcap, variant)
+    return Settings(
+        supply,
+        runtimes,
+        site_config,
+        slowdown,
+        options.pcap,
+        variant,
+        options.reach,
+        tuple(options.knock_out),
+    )
 
 
 @dataclass(frozen=True)

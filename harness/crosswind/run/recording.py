@@ -1,5 +1,6 @@
 """Gathers what becomes of each test, and makes the record of the run from it."""
 
+import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 
 from crosswind.condor.redaction import redact
 from crosswind.condor.site_settings import Setting, setting_records, timers_in_force
+from crosswind.model.errors import HarnessError
 from crosswind.model.known_issues import fixed
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.results import RequirementRecord, Result, Run
@@ -123,8 +125,17 @@ class Recording:
                 for name, row in rows.items()
                 if row
             },
+            knocked_out=list(settings.knocked_out),
             results=results,
+            functions=self._watched(),
         )
+
+    def _watched(self) -> list[tuple[str, str]]:
+        """A build that could not be had has no functions, and its tests say why."""
+        with contextlib.suppress(HarnessError):
+            if (probe := self._options.settings.probe()) and probe.watching:
+                return list(probe.functions)
+        return []
 
     def _results(self) -> tuple[list[Result], set[str]]:
         """This run's results, and the platforms that it or another of its shards tests."""

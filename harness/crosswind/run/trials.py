@@ -19,6 +19,7 @@ from crosswind.condor.redaction import redact
 from crosswind.condor.timers import timer_records
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
 from crosswind.model.failures import Failure
+from crosswind.model.functions import pack
 from crosswind.model.history import HISTORY_FILE, save_history
 from crosswind.model.known_issues import recognise
 from crosswind.model.placement import Placement
@@ -57,6 +58,7 @@ class Trials:
         self._builds: dict[tuple[str, str], BuildRecord] = {}
         self._kept: Counter[str] = Counter()
         self._numbers = itertools.count(1)
+        self._called: set[int] = set()
         self._lock = threading.Lock()
 
     def hosts(self, plan: Plan) -> list[Placement]:
@@ -92,6 +94,7 @@ class Trials:
         trial = run_trial(plan, self.hosts(plan), settings, self.out / folder, worth_keeping, watch)
         timers = timer_records({each.name: each.config for each in self.hosts(plan)})
         self._timers += [each for each in timers if each not in self._timers]
+        self._called |= trial.called
         self._builds.update({(each.name, each.platform): each for each in trial.builds})
         breaches = [self._record(each, trial) for each in by_signature(trial.breaches).values()]
         if breaches and evidence:
@@ -142,6 +145,7 @@ class Trials:
             "trials": self.records,
             "evidence": evidence,
             "timers": self._timers,
+            "called": pack(self._called),
         }
 
     def conclude(self, failure: BaseException | None) -> None:

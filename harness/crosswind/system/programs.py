@@ -29,6 +29,7 @@ PACKAGES = {
     "dpkg-deb": "dpkg",
     "xz": "xz-utils",
     "addr2line": "binutils",
+    "nm": "binutils",
 }
 
 

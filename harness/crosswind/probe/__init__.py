@@ -1,0 +1,1 @@
+"""Watches and disables functions inside HTCondor's running daemons, with no rebuild."""
