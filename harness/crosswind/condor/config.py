@@ -74,7 +74,7 @@ def lab_knobs(
         "COLLECTOR_HOST": ", ".join(manager.fqdn for manager in managers),
         "FLOCK_TO": ", ".join(managers_of(pool, everyone)[0].fqdn for pool in flock_to),
         "TRUST_DOMAIN": trust_domain(placement.pool),
-        # The identity in the token that this pool gives to schedds that flock to it.
+        # The identity that this pool gives to schedds that flock to it.
         "ALLOW_ADVERTISE_SCHEDD": "$(ALLOW_DAEMON) flock@$(TRUST_DOMAIN)",
         LABEL: f'"{placement.name}"',
         **{

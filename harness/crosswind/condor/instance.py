@@ -45,6 +45,7 @@ class Instance:
         self._programs = programs
         self._installed: dict[str, str] = {}
         self._lab_knobs: Knobs = {}
+        self._security_knobs: Knobs = {}
         #: What the topology and the test have set.
         self.own_knobs: dict[str, Any] = dict(placement.config)
         self._planned: set[str | int] = set()
@@ -67,11 +68,16 @@ class Instance:
         self._lab_knobs = lab_knobs
         self.configure()
 
+    def secure(self, knobs: Knobs) -> None:
+        """Lays what a method of authentication needs over the lab's own settings."""
+        self._security_knobs = knobs
+        self.configure()
+
     def configure(self, **knobs: Any) -> None:
         """Adds to the test's configuration layer. Running daemons are not told."""
         self.own_knobs.update(knobs)
         note_secrets(self.own_knobs)
-        ours = config.without_defaults(self._lab_knobs, self.own_knobs)
+        ours = config.without_defaults({**self._lab_knobs, **self._security_knobs}, self.own_knobs)
         for name, layer in (("10-crosswind", ours), ("90-test", self.own_knobs)):
             text = config.render(layer, lambda each: self.dialect.in_config(self.install(each)))
             self.host.write(f"{self.host.home}/config.d/{name}", text.encode())

@@ -21,7 +21,9 @@ class PosixDialect(Dialect):
 
     @property
     def environment(self) -> dict[str, str]:
-        return {**super().environment, **sanitizers.environment(self.host.scratch)}
+        # Only a Kerberos lab has the file. Others are kept from the realm of a site's machine.
+        realm = {"KRB5_CONFIG": f"{self.host.home}/security/krb5.conf"}
+        return {**super().environment, **realm, **sanitizers.environment(self.host.scratch)}
 
     def prepare(self) -> None:
         self.host.make_folders(self.host.scratch, mode=0o1777)

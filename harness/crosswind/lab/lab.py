@@ -19,7 +19,7 @@ from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
 from crosswind.lab import moving, readiness
 from crosswind.lab.replacing import lay_replacements
-from crosswind.lab.securing import secure
+from crosswind.lab.securing import LabSecurity
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
 from crosswind.model.errors import HarnessError, NotApplicable, Unhealthy
@@ -109,7 +109,8 @@ class Lab:
             node.peers = self.nodes
             self.fabric.host_names[node.address] = node.name
         self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
-        in_parallel(lambda pool: secure(pool, self.topology, self.nodes), self.topology.pools)
+        wiring = (self._network, self.fabric, self._closers)
+        self.security = LabSecurity(self.topology, self.nodes, self.settings.supply, wiring)
 
     def _add_host(self, placement: Placement) -> Dialect:
         build = self.settings.supply.get(placement.build, placement.platform)
@@ -146,6 +147,7 @@ class Lab:
             in_parallel(self._start, wave := others[first : first + _WAVE])
             if wait:
                 readiness.await_daemons([*managers, *wave])
+                self.security.prove()
 
     def _start(self, node: Node) -> None:
         self.note("host", node.name, "HTCondor starts")
@@ -241,3 +243,4 @@ class Lab:
         self.fabric.check()
         if failures := [each for found in in_parallel(Node.failures, self.nodes) for each in found]:
             raise Unhealthy.of(failures)
+        self.security.prove()
