@@ -1,5 +1,6 @@
 """Real labs for tests of the harness, outside the plugin."""
 
+import dataclasses
 from contextlib import contextmanager
 
 from crosswind.builds.sources.parsing import parse_builds
@@ -9,6 +10,7 @@ from crosswind.lab.runtimes import Runtimes
 from crosswind.lab.settings import Settings
 from crosswind.model.platforms import LINUX_X86_64, Target
 from crosswind.model.topology import load_topology
+from crosswind.model.variants import Variant
 from crosswind.system.cache import Cache
 
 
@@ -19,9 +21,9 @@ def lab_settings(*site_config):
 
 
 @contextmanager
-def built_lab(topology="single", changes=None):
+def built_lab(topology="single", changes=None, network="ipv4"):
     """Its hosts are up, and HTCondor is not."""
-    settings = lab_settings()
+    settings = dataclasses.replace(lab_settings(), variant=Variant(network=network))
     shape = load_topology(topology, changes)
     with Lab(shape, settings.place(shape, Target(LINUX_X86_64)), settings) as lab:
         lab.build()

@@ -14,7 +14,9 @@ from crosswind.condor.logs import Logs
 from crosswind.condor.restarts import Restart, parse_restarts
 from crosswind.condor.stacks import Stacks
 from crosswind.condor.submission import Content, Submission
+from crosswind.model.errors import HarnessError
 from crosswind.model.placement import Placement
+from crosswind.runtimes.addresses import Family, family_of, only, with_port
 from crosswind.runtimes.host import Dialled
 from crosswind.waiting.waits import PATIENCE
 
@@ -87,11 +89,29 @@ class Node(Instance):
     def queue(self) -> list[Ad]:
         return self.query("condor_q", "-allusers")
 
-    def dial(self, target: "Node | str", port: int = COLLECTOR_PORT) -> Dialled:
-        return self.host.dial(target if isinstance(target, str) else target.address, port)
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """One for each family that it has, with `address` first."""
+        return self.host.addresses
 
-    def resolve(self, name_or_address: str) -> str | None:
-        return self.host.resolve(name_or_address)
+    def address_in(self, family: Family) -> str:
+        for address in only(family, self.addresses):
+            return address
+        raise HarnessError(f"{self} has no {family} address")
+
+    def address_with(self, port: int = COLLECTOR_PORT) -> str:
+        """Its address and a port as HTCondor writes them, with an IPv6 address in brackets."""
+        return with_port(self.address, port)
+
+    def dial(self, target: "Node | str", port: int = COLLECTOR_PORT) -> Dialled:
+        """A host is dialled in the first family that both have."""
+        if isinstance(target, Node):
+            shared = [a for own in self.addresses for a in only(family_of(own), target.addresses)]
+            target = shared[0] if shared else target.address
+        return self.host.dial(target, port)
+
+    def resolve(self, name_or_address: str, family: Family | None = None) -> str | None:
+        return self.host.resolve(name_or_address, family)
 
     def start_job(self, **options: Any) -> Job:
         """Submits one job. `options` are those of `start_jobs`."""

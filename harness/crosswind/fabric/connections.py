@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crosswind.fabric.commands import command_name
+from crosswind.runtimes.addresses import Family
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +35,7 @@ class Connection:
     ended: float | None = None
     reset: bool = False
     caller_ended: bool = False
+    family: Family = "ipv4"
 
     @property
     def name(self) -> str:
@@ -47,4 +49,5 @@ class Connection:
         state = "open" if self.established else "unanswered"
         if self.ended is not None:
             state = "reset" if self.reset else "closed" if self.protocol == "tcp" else "udp"
-        return f"{self.name} {self.source} -> {self.target}:{self.port} ({state})"
+        over = " over IPv6" if self.family == "ipv6" else ""
+        return f"{self.name} {self.source} -> {self.target}:{self.port}{over} ({state})"

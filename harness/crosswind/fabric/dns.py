@@ -8,34 +8,40 @@ import itertools
 import re
 import time
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from crosswind.fabric import zone
 from crosswind.fabric.channel import Channel
-from crosswind.fabric.packet_filter import PacketFilter
+from crosswind.fabric.packet_filter import IP, PacketFilter
 from crosswind.fabric.zone import Override
+from crosswind.runtimes.addresses import GATEWAYS, Family, family_of, with_port
 
 _OPTIONS = (
     *("--no-daemon", "--conf-file=-", "--no-resolv", "--no-hosts", "--no-poll"),
     *("--bind-interfaces", "--log-queries", "--log-facility=-"),
 )
-_QUERY = re.compile(r"query\[(A|PTR)\] (\S+) from (\S+)")
+_QUERY = re.compile(r"query\[(A|AAAA|PTR)\] (\S+) from (\S+)")
 
 
 class Dns:
-    def __init__(self, channel: Channel, packet_filter: PacketFilter, address: str) -> None:
+    def __init__(
+        self, channel: Channel, packet_filter: PacketFilter, families: Sequence[Family]
+    ) -> None:
         self._channel = channel
         self._filter = packet_filter
-        self._address = address
-        self._truth: dict[str, str] = {}
+        self._families = families
+        self._truth: dict[str, tuple[str, ...]] = {}
         self._hits: Counter[Override] = Counter()
         self._overrides: list[Override] = []
         #: The overrides that each running server applies.
         self._servers: dict[str, tuple[Override, ...]] = {}
         self._ports = itertools.cycle(range(20000, 30000))
 
-    def publish(self, addresses: dict[str, str]) -> None:
+    def publish(self, addresses: Mapping[str, str | tuple[str, ...]]) -> None:
         """Gives these names their forward and reverse records, in place of any they had."""
-        self._truth.update(addresses)
+        for name, given in addresses.items():
+            self._truth[name] = (given,) if isinstance(given, str) else given
         self._serve()
 
     def add(self, override: Override) -> None:
@@ -57,45 +63,46 @@ class Dns:
 
     def _count(self, log: list[str], overrides: tuple[Override, ...]) -> None:
         for query in filter(None, map(_QUERY.search, log)):
-            key = query[2].lower()
-            if query[1] == "PTR":
-                key = ".".join(reversed(key.split(".")[:4]))
-            answering = [override for override in overrides if key in override.records][-1:]
-            self._hits.update({*answering, *(each for each in overrides if each.delay)})
+            question = (query[2].lower(), query[1])
+            answering = [override for override in overrides if question in override.answers][-1:]
+            self._hits.update({*answering, *(each for each in overrides if each.delays(question))})
 
     def _serve(self) -> None:
         old, self._servers = self._servers, {}
         singled_out = sorted({viewer for each in self._overrides for viewer in each.viewers or ()})
-        ports: dict[tuple[Override, ...], int] = {}
-        zones, steering = [], []
+        servers: dict[tuple[Override, ...], dict[Family, int]] = {}
+        tables: dict[Family, dict[str, list[str]]] = {
+            family: {"early": [], "redirect": []} for family in self._families
+        }
         for viewer in (*singled_out, None):
             view = tuple(each for each in self._overrides if each.reaches(viewer))
-            if view not in ports:
-                ports[view] = self._start_server(view)
-            asker = f"ip saddr {viewer} " if viewer else ""
-            query = f"{asker}ip daddr {self._address} udp dport 53"
-            # Each server has a tracking zone of its own, so no query can stick to an old server.
-            # Rewriting ports without tracking would do too, but a user namespace may not.
-            zones.append(f"{query} ct original zone set {ports[view]} accept")
-            steering.append(f"{query} dnat to {self._address}:{ports[view]}")
-        self._filter.put("dns", early=zones, redirect=steering)
+            if view not in servers:
+                servers[view] = self._start_server(view)
+            for family in [family_of(viewer)] if viewer else self._families:
+                ip, router, port = IP[family], GATEWAYS[family], servers[view][family]
+                asker = f"{ip} saddr {viewer} " if viewer else ""
+                query = f"{asker}{ip} daddr {router} udp dport 53"
+                # Each server has a tracking zone of its own, so no query can stick to an old one.
+                # Rewriting ports without tracking would do too, but a user namespace may not.
+                tables[family]["early"].append(f"{query} ct original zone set {port} accept")
+                tables[family]["redirect"].append(f"{query} dnat to {with_port(router, port)}")
+        self._filter.put("dns", tables)
         for server, overrides in old.items():
             self._count(self._channel.call("stop_service", name=server), overrides)
 
-    def _start_server(self, view: tuple[Override, ...]) -> int:
+    def _start_server(self, view: tuple[Override, ...]) -> dict[Family, int]:
+        """Returns the port at which it answers in each family."""
         port = next(self._ports)
-        truth = {**self._truth, **{address: name for name, address in self._truth.items()}}
+        listening = [f"--listen-address={GATEWAYS[family]}" for family in self._families]
         self._channel.call(
             "start_service",
             name=(name := f"dnsmasq:{port}"),
-            argv=["dnsmasq", *_OPTIONS, f"--listen-address={self._address}", f"--port={port}"],
-            stdin=zone.configuration(truth, view),
+            argv=["dnsmasq", *_OPTIONS, *listening, f"--port={port}"],
+            stdin=zone.configuration(self._truth, view),
             ready="started, version",
         )
         self._servers[name] = view
         if delay := sum(override.delay for override in view):
-            late = self._channel.call(
-                "delay_datagrams", address=self._address, port=port, seconds=delay
-            )
-            return int(late)
-        return port
+            late = partial(self._channel.call, "delay_datagrams", port=port, seconds=delay)
+            return {family: late(address=GATEWAYS[family]) for family in self._families}
+        return dict.fromkeys(self._families, port)

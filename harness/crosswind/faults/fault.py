@@ -1,7 +1,7 @@
 """What a fault is: its arguments, and how it is applied, proved and undone."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field
@@ -9,8 +9,9 @@ from pydantic import AfterValidator, Field
 from crosswind.condor.node import Node
 from crosswind.faults.kinds import Kind, Named
 from crosswind.lab.lab import Lab
-from crosswind.model.errors import FaultMissed, TooLate
+from crosswind.model.errors import FaultMissed, HarnessError, TooLate
 from crosswind.model.results import FaultRecord
+from crosswind.runtimes.addresses import Family, family_of
 from crosswind.waiting.waits import PATIENCE, stretched, ticks
 
 #: Fields that a plan gives under its keys `host`, `peer` and `amount`.
@@ -141,6 +142,30 @@ class Fault(Kind):
 
     def record(self) -> FaultRecord:
         return FaultRecord(kind=self.kind, description=self.description, hits=self._hits)
+
+
+class FamilyFault(Fault):
+    """A fault of both address families, unless it is aimed at one."""
+
+    _: KW_ONLY
+    family: Family | None = None
+
+    def families(self) -> tuple[Family, ...]:
+        present = {family_of(address) for node in self.lab.nodes for address in node.addresses}
+        if self.family and self.family not in present:
+            raise HarnessError(f"{self}: no host of the lab has an address of that family")
+        return (self.family,) if self.family else tuple(sorted(present))
+
+    def spare_addresses(self, host: Node) -> tuple[str, ...]:
+        """Addresses that no host has, in the fault's family or else in those of this host."""
+        return self.lab.fabric.spare_addresses(self.family or host.host.stack)
+
+    def what(self) -> str:
+        """Its description, but for the family."""
+        return super().__repr__()
+
+    def __repr__(self) -> str:
+        return self.what() + (f" ({self.family} only)" if self.family else "")
 
 
 class OneShot(Fault):

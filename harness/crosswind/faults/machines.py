@@ -107,14 +107,15 @@ class Renumber(MachineFault):
     dns: bool = True
 
     def apply(self) -> None:
-        self._old, self.address = self.node.address, self.lab.fabric.spare_address()
-        self.lab.fabric.route(self.address, like=self._old)
+        spares = self.lab.fabric.spare_addresses(self.node.host.stack)
+        self._old, self.address = self.node.address, spares[0]
+        self.lab.fabric.route(spares, like=self._old)
         super().apply()
 
     def switch(self, *, on: bool) -> None:
         self.node.host.controls.renumber(self.address if on else self._old)
         if self.dns:
-            self.lab.fabric.dns.publish({self.node.fqdn: self.node.address})
+            self.lab.fabric.dns.publish({self.node.fqdn: self.node.addresses})
 
     def in_force(self) -> bool:
         return self.node.address == self.address and self.node.host.controls.link_is_up()

@@ -1,17 +1,19 @@
 """Faults of DNS. Each counts the queries that it answers. `seen_by` narrows it to some hosts."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
-from ipaddress import IPv4Address
+from dataclasses import KW_ONLY, field
+from ipaddress import ip_address
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from crosswind.condor.node import Node
 from crosswind.fabric.zone import NoAnswer, Override, Records
-from crosswind.faults.fault import Delay, Fault, Host, Peer
+from crosswind.faults.fault import Delay, FamilyFault, Host, Peer
 from crosswind.faults.kinds import Named
+from crosswind.model.errors import HarnessError
 from crosswind.model.placement import DOMAIN
+from crosswind.runtimes.addresses import Family, family_of
 
 Viewers = Named | Sequence[Named] | None
 #: For a fault that need be about no host, a plan's `host` is the one that sees it.
@@ -19,7 +21,11 @@ Viewer = Annotated[Viewers, Field(alias="host")]
 DnsName = Annotated[str, Field(max_length=253, pattern=r"^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$")]
 
 
-class NameFault(Fault):
+def _both_ways(name: str, host: Node) -> Records:
+    return {name: host.addresses, **dict.fromkeys(host.addresses, name)}
+
+
+class NameFault(FamilyFault):
     """It lays its own records over the lab's zone."""
 
     _: KW_ONLY
@@ -31,15 +37,12 @@ class NameFault(Fault):
     def delay(self) -> float:
         return 0
 
-    def what(self) -> str:
-        return super().__repr__()
-
     def _viewers(self) -> Sequence[Node]:
         return [self.seen_by] if isinstance(self.seen_by, Node) else self.seen_by or []
 
     def apply(self) -> None:
-        addresses = frozenset(viewer.address for viewer in self._viewers()) or None
-        self._override = Override(self.records(), addresses, self.delay())
+        addresses = frozenset(each for viewer in self._viewers() for each in viewer.addresses)
+        self._override = Override(self.records(), addresses or None, self.delay(), self.families())
         self.lab.fabric.dns.add(self._override)
 
     def prove(self) -> int:
@@ -53,7 +56,7 @@ class NameFault(Fault):
 
     def __repr__(self) -> str:
         viewers = ", ".join(map(str, self._viewers()))
-        return self.what() + (f", as seen by {viewers}" if viewers else "")
+        return super().__repr__() + (f", as seen by {viewers}" if viewers else "")
 
 
 class DnsMismatch(NameFault):
@@ -66,9 +69,9 @@ class DnsMismatch(NameFault):
     name: DnsName = f"stranger.{DOMAIN}"
 
     def records(self) -> Records:
-        records = {self.host.address: self.name}
+        records: dict[str, str | tuple[str, ...]] = dict.fromkeys(self.host.addresses, self.name)
         if self.name not in [node.fqdn for node in self.lab.nodes]:
-            records[self.name] = self.lab.fabric.spare_address()
+            records[self.name] = self.spare_addresses(self.host)
         return records
 
 
@@ -79,14 +82,20 @@ class DnsWrong(NameFault):
     words = "DNS of {host} says {address}"
     host: Host
     _: KW_ONLY
-    address: Annotated[str, AfterValidator(lambda text: str(IPv4Address(text)))] = ""
+    address: Annotated[str, AfterValidator(lambda text: str(ip_address(text)))] = ""
+
+    def families(self) -> tuple[Family, ...]:
+        if self.family not in (None, given := family_of(self.address)):
+            raise HarnessError(f"{self}: that address is of the other family")
+        return tuple(dict.fromkeys([*super().families(), given]))
 
     def apply(self) -> None:
-        self.address = self.address or self.lab.fabric.spare_address()
+        self._addresses = (self.address,) if self.address else self.spare_addresses(self.host)
+        self.address = self._addresses[0]
         super().apply()
 
     def records(self) -> Records:
-        return {self.host.fqdn: self.address}
+        return {self.host.fqdn: self._addresses}
 
 
 class DnsMoved(NameFault):
@@ -99,7 +108,7 @@ class DnsMoved(NameFault):
     to: Peer
 
     def records(self) -> Records:
-        return {self.host.fqdn: self.to.address, self.to.address: self.host.fqdn}
+        return _both_ways(self.host.fqdn, self.to)
 
 
 class DnsAlias(NameFault):
@@ -112,7 +121,7 @@ class DnsAlias(NameFault):
     name: DnsName
 
     def records(self) -> Records:
-        return {self.host.address: self.name, self.name: self.host.address}
+        return _both_ways(self.name, self.host)
 
 
 class DnsMissing(NameFault):
@@ -126,7 +135,7 @@ class DnsMissing(NameFault):
     reverse: Annotated[bool, Field(alias="backward")] = True
 
     def records(self) -> Records:
-        keys = [self.host.fqdn] * self.forward + [self.host.address] * self.reverse
+        keys = [self.host.fqdn] * self.forward + [*self.host.addresses] * self.reverse
         return dict.fromkeys(keys, NoAnswer.MISSING)
 
     def what(self) -> str:
@@ -146,7 +155,8 @@ class DnsFailing(NameFault):
         hosts = [self.host] if self.host else self.lab.nodes
         # A resolver tries each name bare and in the search domain, and the last answer counts.
         names = [name for each in hosts for name in (each.name, each.fqdn, f"{each.fqdn}.{DOMAIN}")]
-        return dict.fromkeys([*names, *(each.address for each in hosts)], NoAnswer.FAILING)
+        addresses = [address for each in hosts for address in each.addresses]
+        return dict.fromkeys([*names, *addresses], NoAnswer.FAILING)
 
     def what(self) -> str:
         return f"DNS fails for {self.host or 'every host'}"
@@ -160,6 +170,8 @@ class DnsSlow(NameFault):
     _: KW_ONLY
     seconds: Delay
     seen_by: Viewer = None
+    #: A resolver asks for both kinds of address at once, and waits for both answers.
+    family: None = field(default=None, init=False)
 
     def delay(self) -> float:
         return self.seconds

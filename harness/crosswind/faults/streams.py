@@ -77,8 +77,8 @@ class AimedFault(StreamFault):
     def apply(self) -> None:
         caller, callee = self._ends()
         aim = Aim(
-            caller.address,
-            callee.address,
+            caller.addresses,
+            callee.addresses,
             ports=(self.port, self.port) if self.port else (1, 65535),
             commands=command_numbers(self.at),
             first=self.nth,

@@ -11,13 +11,14 @@ from typing import Any, Self, TypeVar
 from crosswind.condor import config
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.dialects import dialect_for
+from crosswind.condor.families import family_knobs
 from crosswind.condor.node import Node
 from crosswind.condor.site_settings import Setting
 from crosswind.condor.timers import DEFAULTS, timer_records
 from crosswind.fabric.commands import Commands, command_numbers
 from crosswind.fabric.connections import Connection
 from crosswind.fabric.fabric import Fabric
-from crosswind.lab import moving, readiness
+from crosswind.lab import families, moving, readiness
 from crosswind.lab.replacing import lay_replacements
 from crosswind.lab.securing import LabSecurity
 from crosswind.lab.settings import Settings
@@ -70,6 +71,8 @@ class Lab:
         self._undo = ExitStack()
         self._closers: list[Callable[[], None]] = []
         self._moves: list[Placement] = []
+        #: The names of the hosts on which the lab has started HTCondor.
+        self._ever_started: set[str] = set()
         self._watched: list[Callable[[], set[int]]] = []
 
     def __enter__(self) -> Self:
@@ -87,6 +90,7 @@ class Lab:
     def build(self) -> None:
         """Boots the hosts and configures HTCondor on them. No daemon runs yet."""
         slow_down(self.settings.slowdown)
+        families.check_possible(self.placements, self.settings.runtimes)
         self._network = self.settings.runtimes.open_network()
         self._undo.callback(self._network.close)
         # Hosts boot in threads, which must find their builds ready.
@@ -94,7 +98,7 @@ class Lab:
         self.settings.probe()
         for placement in self.placements:
             self.settings.site_settings(placement)
-        self.fabric = Fabric(self._network)
+        self.fabric = Fabric(self._network, ipv6=any(p.network != "ipv4" for p in self.placements))
         if self.settings.pcap:
             self.fabric.start_capture()
         self._undo.callback(in_parallel, lambda close: close(), self._closers)
@@ -107,8 +111,8 @@ class Lab:
         self.nodes = in_parallel(boot, self.placements)
         for node in self.nodes:
             node.peers = self.nodes
-            self.fabric.host_names[node.address] = node.name
-        self.fabric.dns.publish({node.fqdn: node.address for node in self.nodes})
+            self.fabric.name_host(node.name, node.addresses)
+        self.fabric.dns.publish({node.fqdn: node.addresses for node in self.nodes})
         wiring = (self._network, self.fabric, self._closers)
         self.security = LabSecurity(self.topology, self.nodes, self.settings.supply, wiring)
 
@@ -127,7 +131,8 @@ class Lab:
         flock_to = self.topology.pools[placement.pool].flock_to
         site = {each.knob: each.value for each in self._kept(placement)}
         node.prepare(
-            config.lab_knobs(placement, self.placements, flock_to, node.version, scratch),
+            config.lab_knobs(placement, self.placements, flock_to, node.version, scratch)
+            | family_knobs(placement.network),
             config.render(site, node.install),
         )
 
@@ -151,6 +156,7 @@ class Lab:
 
     def _start(self, node: Node) -> None:
         self.note("host", node.name, "HTCondor starts")
+        self._ever_started.add(node.name)
         node.start()
 
     def move(self, node: Node, *, to: BuildName) -> None:
@@ -239,8 +245,13 @@ class Lab:
         return numbers
 
     def check_health(self) -> None:
-        """Raises `HarnessError` if the router broke, and `Unhealthy` if a daemon did."""
+        """Raises `HarnessError` if the router broke, and `Unhealthy` if a daemon did.
+
+        It is also a `HarnessError` if HTCondor did not use the address families of the lab.
+        """
         self.fabric.check()
         if failures := [each for found in in_parallel(Node.failures, self.nodes) for each in found]:
             raise Unhealthy.of(failures)
         self.security.prove()
+        started = [each for each in self.placements if each.name in self._ever_started]
+        families.prove(started, self.fabric)

@@ -12,8 +12,8 @@ def take_over(old: Host, new: Host, fabric: Fabric) -> None:
     assert isinstance(new, PosixHost)
     folders = [folder.lstrip("/") for folder in (old.home, old.scratch)]
     _tar(new, ["-xp"], _tar(old, ["-c", *folders]))
-    fabric.host_names[new.address] = new.name
-    fabric.route(old.address, like=new.address)
+    fabric.name_host(new.name, new.addresses)
+    fabric.route(old.addresses, like=new.address)
     new.controls.renumber(old.address)
     old.close()
 

@@ -18,6 +18,7 @@ class Controls:
         raise self._cannot("take its interface down")
 
     def renumber(self, address: str) -> None:
+        """A dual-stack host takes the address's twin too."""
         raise self._cannot("change its address")
 
     def add_interface(self, name: str, address: str) -> None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crosswind.model.errors import HarnessError
+from crosswind.model.variants import Network as Stack
+from crosswind.runtimes.addresses import Family, addresses_on
 from crosswind.runtimes.controls import Controls
 
 DEADLINE = 60.0
@@ -52,8 +54,9 @@ class Host(ABC):
     """Paths use forward slashes on every platform. A lost host raises `HarnessError`."""
 
     name: str
-    #: Its address on the fabric.
+    #: Its address on the fabric. That is the IPv4 one, unless it has none.
     address: str
+    stack: Stack = "ipv4"
     #: A folder that belongs to Crosswind, for its HTCondor instance.
     home: str
     #: A second one, which stays writable when the disk of `home` is filled.
@@ -65,6 +68,11 @@ class Host(ABC):
     controls: Controls
     #: How many times as long its daemons may take to start.
     slowness = 1
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """One for each family that it has."""
+        return addresses_on(self.stack, self.address)
 
     @abstractmethod
     def run(
@@ -123,8 +131,11 @@ class Host(ABC):
         """Opens a TCP connection and closes it again. `seconds` without an answer are silence."""
 
     @abstractmethod
-    def resolve(self, name_or_address: str) -> str | None:
-        """A name's address, or an address's name, as this host's resolver has it."""
+    def resolve(self, name_or_address: str, family: Family | None = None) -> str | None:
+        """A name's address, or an address's name, as this host's resolver has it.
+
+        Without a `family`, the address is of the same one as the host's own.
+        """
 
     @abstractmethod
     def close(self) -> None:

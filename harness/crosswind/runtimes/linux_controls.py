@@ -1,5 +1,6 @@
 """Controls for a Linux host that is Crosswind's alone, worked from inside with iproute2."""
 
+from crosswind.runtimes.addresses import HOST_LINK_LOCAL, ROUTER_LINK_LOCAL, family_of, only
 from crosswind.runtimes.controls import Controls
 from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.posix import PosixHost
@@ -11,13 +12,19 @@ IP_BATCH = 'printf "%s\\n" "$@" | ip -batch -'
 KILL_EVERYTHING = f"{ON_A_HOST}kill -STOP -1; kill -KILL -1"
 
 
-def interface_setup(address: str) -> list[str]:
-    """`ip` commands. With a /32 address a host has no neighbour but the fabric."""
-    return [
-        f"address replace {address}/32 dev eth0",
-        "link set eth0 up",
-        f"route replace default via {GATEWAY} dev eth0 onlink",
-    ]
+def interface_setup(addresses: tuple[str, ...]) -> list[str]:
+    """`ip` commands. With a /32 or /128 address a host has no neighbour but the fabric."""
+    commands = ["link set eth0 up"]
+    for address in only("ipv4", addresses):
+        commands.insert(0, f"address replace {address}/32 dev eth0")
+        commands.append(f"route replace default via {GATEWAY} dev eth0 onlink")
+    for address in only("ipv6", addresses):
+        commands += [
+            f"address replace {HOST_LINK_LOCAL}/64 dev eth0 nodad",
+            f"address replace {address}/128 dev eth0 nodad",
+            f"route replace ::/0 via {ROUTER_LINK_LOCAL} dev eth0",
+        ]
+    return commands
 
 
 class LinuxControls(Controls):
@@ -31,11 +38,12 @@ class LinuxControls(Controls):
         self._host.check("sh", "-c", ON_A_HOST + IP_BATCH, "sh", *commands)
 
     def link_is_up(self) -> bool:
-        return bool(self._host.check("ip", "-4", "address", "show", "dev", "eth0", "up"))
+        family = "-6" if family_of(self._host.address) == "ipv6" else "-4"
+        return bool(self._host.check("ip", family, "address", "show", "dev", "eth0", "up"))
 
     def set_link(self, *, up: bool) -> None:
         if up:
-            self._ip(*interface_setup(self._host.address))
+            self._ip(*interface_setup(self._host.addresses))
         else:
             self._ip("link set eth0 down", "address flush dev eth0")
 

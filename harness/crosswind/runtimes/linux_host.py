@@ -2,8 +2,8 @@
 
 from crosswind.model.placement import DOMAIN
 from crosswind.model.platforms import LINUX_I686, Platform
+from crosswind.runtimes.addresses import GATEWAYS, family_of
 from crosswind.runtimes.linux_controls import IP_BATCH, interface_setup
-from crosswind.runtimes.network import GATEWAY
 from crosswind.runtimes.posix import PosixHost
 from crosswind.system.guard import ON_A_HOST
 
@@ -22,9 +22,10 @@ done
 _SETTLE = f"""{ON_A_HOST}
 set -e
 for file in /etc/resolv.conf /etc/nsswitch.conf; do [ ! -L $file ] || rm $file; done
-printf 'nameserver {GATEWAY}\\nsearch {DOMAIN}\\n' >/etc/resolv.conf
+printf 'nameserver %s\\nsearch {DOMAIN}\\n' "$1" >/etc/resolv.conf
 printf 'passwd: files\\ngroup: files\\nhosts: files dns\\n' >/etc/nsswitch.conf
-echo '127.0.0.1 localhost' >/etc/hosts
+printf '%s localhost\\n' $2 >/etc/hosts
+shift 2
 for account in alice:x:4000 condor:x:4001 bob:x:4002; do
     [[ $'\\n'$(</etc/passwd) != *$'\\n'${{account%%:*}}:* ]] || continue
     echo "$account:${{account##*:}}::/tmp:/bin/sh" >>/etc/passwd
@@ -51,4 +52,6 @@ class LinuxHost(PosixHost):
         `more` are further commands for `ip`.
         """
         links = [f"link set {card} name eth0", "link set eth0 addrgenmode none", "link set lo up"]
-        self._script(_SETTLE, *links, *interface_setup(self.address), *more)
+        loopback = "127.0.0.1" if self.stack == "ipv4" else "127.0.0.1 ::1"
+        names = [GATEWAYS[family_of(self.address)], loopback]
+        self._script(_SETTLE, *names, *links, *interface_setup(self.addresses), *more)

@@ -2,12 +2,14 @@
 
 import ipaddress
 import math
+import re
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from crosswind.model.errors import DeadlineExceeded, HarnessError
+from crosswind.runtimes.addresses import Family, family_of
 from crosswind.runtimes.host import DEADLINE, Completed, Dialled, Host, Process, Signal, Socket
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -47,6 +49,7 @@ _ANSWERS: dict[str, Dialled] = {
     "Network is unreachable": "unreachable",
     "No answer": "silent",
 }
+_DATABASES = {"ipv4": "ahostsv4", "ipv6": "ahostsv6"}
 
 
 class PosixHost(Host):
@@ -150,7 +153,7 @@ class PosixHost(Host):
         for line in self.check("ss", "-Hlntu").splitlines():
             protocol, _, _, _, local, *_ = line.split()
             address, _, port = local.rpartition(":")
-            found.append(Socket(protocol, address, int(port)))
+            found.append(Socket(protocol, re.sub(r"[][]", "", address), int(port)))
         return found
 
     def dial(self, address: str, port: int, seconds: float = 2) -> Dialled:
@@ -162,11 +165,12 @@ class PosixHost(Host):
                 return answer
         raise HarnessError(f"{self.name}: {done}")
 
-    def resolve(self, name_or_address: str) -> str | None:
+    def resolve(self, name_or_address: str, family: Family | None = None) -> str | None:
         try:
             ipaddress.ip_address(name_or_address)
             database, column = "hosts", 1
         except ValueError:
-            database, column = "ahostsv4", 0
+            database, column = _DATABASES[family or family_of(self.address)], 0
         words = self.run(["getent", database, name_or_address]).stdout.split()
-        return words[column] if words else None
+        # For a name without an AAAA record, getent makes an IPv6 address of the IPv4 one.
+        return words[column] if words and not words[column].startswith("::ffff:") else None

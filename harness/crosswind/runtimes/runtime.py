@@ -33,6 +33,8 @@ class Runtime(Protocol):
     #: The runtime that takes its hosts when the user has supplied only that one.
     fallback: ClassVar[str | None] = None
     execute_only: ClassVar[bool] = False
+    #: Whether its hosts can have IPv6 addresses.
+    has_ipv6: ClassVar[bool] = True
 
     resources: Resources
 

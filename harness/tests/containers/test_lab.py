@@ -151,13 +151,13 @@ def test_the_router_filters_relays_and_taps(open_lab):
     lab = open_lab()
     caller, server = lab.add("caller"), lab.add("server")
     listen(server, 7000)
-    table = lab.fabric.filter.add(filter=[f"tcp dport 7000 {HIT} drop"])
+    table = lab.fabric.filter.add({"ipv4": {"filter": [f"tcp dport 7000 {HIT} drop"]}})
     assert caller.dial(server.address, 7000, seconds=1) == "silent"
     assert lab.fabric.filter.hits(table) > 0
     lab.fabric.filter.remove(table)
 
     slow = Toxic("latency", attributes={"latency": 10})
-    detour = lab.fabric.detours.add(Aim(caller.address, server.address), [slow], fatal=False)
+    detour = lab.fabric.detours.add(Aim(caller.addresses, server.addresses), [slow], fatal=False)
     caller.check("bash", "-c", f"head -c 5000 /dev/zero >/dev/tcp/{server.address}/7000")
     eventually(lambda: [each.left for each in lab.fabric.detours.passages(detour)], [5000])
     assert ("caller", "server") in {(c.source, c.target) for c in lab.fabric.connections()}

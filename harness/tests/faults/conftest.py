@@ -12,7 +12,7 @@ PEER = "/tmp/peer.py"
 
 
 class Link:
-    """Two hosts without HTCondor, each with an echo server on ports 7000 to 7002."""
+    """Two hosts without HTCondor, each with echo servers on ports 7000 to 7002."""
 
     def __init__(self, built):
         self.lab, self.faults = built, Faults(built)
@@ -20,10 +20,10 @@ class Link:
         for node in (self.a, self.b, self.c):
             node.host.write(PEER, Path(__file__).with_name("peer.py").read_bytes())
         for node in (self.a, self.b):
-            argv = ["python3", "-S", PEER, "serve", "7000", "7001", "7002"]
+            argv = ["python3", "-S", PEER, "serve", *node.addresses]
             node.host.spawn(argv, output="/tmp/peer.out", env={})
         for node in (self.a, self.b):
-            eventually(lambda node=node: len(node.host.sockets()), 4)
+            eventually(lambda node=node: len(node.host.sockets()), 4 * len(node.addresses))
 
     def call(self, source=None, target=None, **options):
         usual = {"port": 7000, "size": 100, "rounds": 1, "rest": 0, "patience": 20, "over": "tcp"}
@@ -41,9 +41,15 @@ class Link:
         return [(who, int(size)) for who, size in map(str.split, text.decode().splitlines())]
 
 
+@pytest.fixture(params=["ipv4", "ipv6"])
+def link(request):
+    with built_lab(network=request.param) as built:
+        yield Link(built)
+
+
 @pytest.fixture
-def link():
-    with built_lab() as built:
+def dual():
+    with built_lab(network="dual") as built:
         yield Link(built)
 
 

@@ -8,6 +8,7 @@ import threading
 import time
 
 HEARD = "/tmp/heard"
+PORTS = (7000, 7001, 7002)
 
 
 class Echo(socketserver.BaseRequestHandler):
@@ -23,9 +24,29 @@ class EchoDatagram(socketserver.BaseRequestHandler):
         self.request[1].sendto(self.request[0], self.client_address)
 
 
-def serve(*ports):
-    servers = [socketserver.UDPServer(("", int(ports[0])), EchoDatagram)]
-    servers += [socketserver.ThreadingTCPServer(("", int(port)), Echo) for port in ports]
+def family(address):
+    return socket.AF_INET6 if ":" in address else socket.AF_INET
+
+
+def listen(kind, own, port, handler):
+    """On every address of the family that `own` is of."""
+
+    class Server(kind):
+        address_family = family(own)
+
+        def server_bind(self):
+            if self.address_family == socket.AF_INET6:
+                self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+            super().server_bind()
+
+    return Server(("", port), handler)
+
+
+def serve(*addresses):
+    servers = []
+    for own in addresses:
+        servers.append(listen(socketserver.UDPServer, own, 7000, EchoDatagram))
+        servers += [listen(socketserver.ThreadingTCPServer, own, port, Echo) for port in PORTS]
     for server in servers:
         threading.Thread(target=server.serve_forever).start()
     threading.Event().wait()
@@ -34,7 +55,7 @@ def serve(*ports):
 def call(address, port, size, rounds, rest, patience, protocol):
     kind = socket.SOCK_DGRAM if protocol == "udp" else socket.SOCK_STREAM
     started, echoed, end = time.monotonic(), 0, "done"
-    with socket.socket(socket.AF_INET, kind) as connection:
+    with socket.socket(family(address), kind) as connection:
         connection.settimeout(float(patience))
         try:
             connection.connect((address, int(port)))

@@ -14,11 +14,11 @@ def test_mismatch_makes_forward_and_reverse_disagree_until_healed(link):
 
 
 def test_one_host_sees_a_different_answer(link):
-    fault = link.faults.dns_wrong(link.c, address="127.0.0.1", seen_by=link.a)
+    fault = link.faults.dns_wrong(link.c, address=link.b.address, seen_by=link.a)
 
     assert link.b.resolve(link.c.fqdn) == link.c.address
     assert fault.hits() == 0
-    assert link.a.resolve(link.c.fqdn) == "127.0.0.1"
+    assert link.a.resolve(link.c.fqdn) == link.b.address
     assert fault.hits() == 1
 
 
@@ -28,7 +28,7 @@ def test_missing_failing_and_moved_records(link):
         assert link.b.resolve(link.a.fqdn) == link.a.address
     with link.faults.dns_failing(link.a):
         for name in (f"{link.a.fqdn}.", link.a.fqdn, link.a.name):
-            lookup = f"import socket; socket.getaddrinfo('{name}', 1, socket.AF_INET)"
+            lookup = f"import socket; socket.getaddrinfo('{name}', 1)"
             assert "Temporary failure" in link.b.host.run(["python3", "-c", lookup]).stderr
     with link.faults.dns_moved(link.a, to=link.c):
         assert link.b.resolve(link.a.fqdn) == link.c.address

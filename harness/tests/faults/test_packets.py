@@ -9,7 +9,8 @@ ENDS = {"drop": "silence", "refuse": errno.ECONNREFUSED, "unreachable": errno.EH
 def test_block_holds_for_its_ports_and_direction_until_healed(link, how):
     with link.faults.block(link.a, link.b, ports=(7000, 7001), how=how) as fault:
         assert fault.hits() == 0
-        assert link.end(port=7001, patience=1) == ENDS[how]
+        # Over IPv6, Linux may heed only the answer to its second SYN, a second later.
+        assert link.end(port=7001, patience=1 if how == "drop" else 5) == ENDS[how]
         assert link.end(port=7002) == "done"
         assert link.end(link.b, link.a) == "done"
         assert link.end(link.c, link.b) == "done"
@@ -55,6 +56,25 @@ def test_loss_drops_some_packets(link):
     assert 0 < fault.hits() < 60
 
 
+def test_black_hole_swallows_only_large_packets(link):
+    with link.faults.mtu_black_hole(link.a, link.b, size=1300) as fault:
+        assert link.end(size=1200) == "done"
+        assert fault.hits() == 0
+        assert link.end(size=1300, patience=1) == "silence"
+        assert link.end(link.b, link.a, size=50_000, patience=1) == "silence"
+        assert link.end(link.c, link.b, size=50_000) == "done"
+
+    assert fault.hits() > 0
+    assert link.end(size=50_000) == "done"
+
+
+def test_host_that_is_cut_off_from_all_still_finds_the_router(link):
+    link.faults.partition(link.a)
+
+    assert link.end(patience=1) == "silence"
+    assert link.a.resolve(link.b.fqdn) == link.b.address
+
+
 def test_nat_hides_a_host_but_for_forwarded_ports(link):
     with link.faults.nat(link.a, forward=7001) as nat:
         assert link.end() == "done"
@@ -75,5 +95,8 @@ def test_firewall_forgets_only_an_idle_connection(link):
 
 
 def test_lab_has_no_way_out(link):
-    # An address reserved for documentation. The router has no route, so no packet leaves it.
-    assert link.end(link.a, "192.0.2.1") == errno.ENETUNREACH
+    # Addresses reserved for documentation. The router has no route, so no packet leaves it.
+    assert (
+        link.end(link.a, "2001:db8::1" if ":" in link.a.address else "192.0.2.1")
+        == errno.ENETUNREACH
+    )

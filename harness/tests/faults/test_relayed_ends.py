@@ -11,7 +11,8 @@ ESTABLISHED = "01"
 
 def held(node):
     """How many connections to an echo server the host's kernel takes to be open."""
-    rows = map(str.split, node.host.check("cat", "/proc/net/tcp").splitlines()[1:])
+    table = "/proc/net/tcp6" if ":" in node.address else "/proc/net/tcp"
+    rows = map(str.split, node.host.check("cat", table).splitlines()[1:])
     port = f":{7000:04X}"
     return sum(state == ESTABLISHED and port in near + far for _, near, far, state, *_ in rows)
 

@@ -14,8 +14,9 @@ _OPEN_STATES = (1, 8)
 
 @dataclass
 class Detour:
-    source: str
-    target: str
+    #: The addresses of the caller, and of the callee.
+    sources: list[str]
+    targets: list[str]
     #: The first and last port.
     ports: list[int]
     #: Empty for every connection.
@@ -23,7 +24,7 @@ class Detour:
     #: Which of the matching connections to take, counted from 1.
     first: int
     last: int | None
-    #: Whether `source` is a daemon behind CCB, which connects in order to be commanded.
+    #: Whether the caller is a daemon behind CCB, which connects in order to be commanded.
     reverse: bool
     #: Toxiproxy's listener, and ours to which it forwards. None to lose the reply instead.
     proxy: int | None
@@ -38,7 +39,7 @@ class Detour:
     _pairing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def covers(self, source: str, target: str, port: int) -> bool:
-        on_link = (source, target) == (self.source, self.target)
+        on_link = source in self.sources and target in self.targets
         return on_link and self.ports[0] <= port <= self.ports[1]
 
     def takes(self, command: int | None) -> bool:

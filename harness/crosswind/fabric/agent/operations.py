@@ -117,8 +117,11 @@ class Operations:
     def sever(self, numbers: list[int]) -> list[int]:
         return self._tap.sever(numbers)
 
-    def relay_port(self) -> int:
-        return self._relay.port
+    def relay_port(self, address: str) -> int:
+        return self._relay.port_at(address)
+
+    def relay_mark(self, caller: str) -> int:
+        return self._relay.mark_of(caller)
 
     def open_return(self) -> int:
         return self._relay.open_return()

@@ -9,16 +9,28 @@ from collections.abc import Coroutine
 from typing import Any
 
 from .detour import Detour
+from .packets import End, socket_family
 from .splice import Observer, abort, splice
+from .tap import FORGED_MARK
 from .wire import CCB_REVERSE_CONNECT, OpeningReader
 
 _SO_ORIGINAL_DST = 80
 
 
 def _listener(address: str) -> socket.socket:
-    listener = socket.create_server((address, 0), backlog=1024)
+    listener = socket.create_server((address, 0), family=socket_family(address), backlog=1024)
     listener.setblocking(False)
     return listener
+
+
+def _original_target(caller: socket.socket) -> End:
+    """Where the connection was going before the packet filter redirected it."""
+    if caller.family == socket.AF_INET6:
+        level, layout = socket.IPPROTO_IPV6, "!2xH4x16s"
+    else:
+        level, layout = socket.IPPROTO_IP, "!2xH4s"
+    port, packed = struct.unpack_from(layout, caller.getsockopt(level, _SO_ORIGINAL_DST, 28))
+    return socket.inet_ntop(caller.family, packed), port
 
 
 def _probe_while_idle(leg: socket.socket) -> None:
@@ -40,9 +52,20 @@ class Relay:
         self._tasks: set[asyncio.Task[None]] = set()
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        listener = _listener("")
-        self.port: int = listener.getsockname()[1]
-        self._start(self._accept(listener))
+        self._ports: dict[str, int] = {}
+        self._marks: dict[str, int] = {}
+
+    def port_at(self, address: str) -> int:
+        """Where it takes connections, on this address of the router."""
+        if address not in self._ports:
+            listener = _listener(address)
+            self._ports[address] = listener.getsockname()[1]
+            self._start(self._accept(listener))
+        return self._ports[address]
+
+    def mark_of(self, caller: str) -> int:
+        """Of the onward connections that it makes for this address."""
+        return self._marks.setdefault(caller, FORGED_MARK + 1 + len(self._marks))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         def keep() -> None:
@@ -82,18 +105,16 @@ class Relay:
     async def _accept(self, listener: socket.socket) -> None:
         while True:
             with contextlib.suppress(ConnectionError):
-                caller, (source, _) = await self._loop.sock_accept(listener)
+                caller, (source, *_) = await self._loop.sock_accept(listener)
                 self._start(self._serve(caller, source))
 
     async def _serve(self, caller: socket.socket, source: str) -> None:
-        callee = socket.socket()
+        callee = socket.socket(caller.family)
         try:
-            original = caller.getsockopt(socket.SOL_IP, _SO_ORIGINAL_DST, 16)
-            port, packed = struct.unpack_from("!2xH4s", original)
-            target = socket.inet_ntoa(packed)
+            target, port = _original_target(caller)
             detours = [d for d in list(self._detours.values()) if d.covers(source, target, port)]
             # The packet filter turns this mark back into the caller's address.
-            callee.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, _mark(source))
+            callee.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, self.mark_of(source))
             callee.setblocking(False)
             for each in (caller, callee):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -149,13 +170,13 @@ class Relay:
 
     def delay_datagrams(self, address: str, port: int, seconds: float) -> int:
         """A UDP port that passes each request on to `port` late, and its answer back."""
-        front = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        front = socket.socket(socket_family(address), socket.SOCK_DGRAM)
         front.bind((address, 0))
         front.setblocking(False)
 
         async def answer(request: bytes, asker: tuple[str, int]) -> None:
             await asyncio.sleep(seconds)
-            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as back:
+            with socket.socket(front.family, socket.SOCK_DGRAM) as back:
                 back.setblocking(False)
                 with contextlib.suppress(OSError):
                     back.sendto(request, (address, port))
@@ -168,7 +189,3 @@ class Relay:
 
         self._start(listen())
         return int(front.getsockname()[1])
-
-
-def _mark(address: str) -> bytes:
-    return struct.pack("I", int.from_bytes(socket.inet_aton(address), "big"))

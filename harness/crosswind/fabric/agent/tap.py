@@ -14,9 +14,17 @@ from .packets import ACK, RST, End
 #: Marks forged packets, which the packet filter exempts from connection tracking.
 FORGED_MARK = 1
 
-_ETH_P_ALL, _ETH_P_IP = 0x0003, 0x0800
+_ETH_P_ALL = 0x0003
+#: The Ethernet types of IPv4 and IPv6.
+_IP = (0x0800, 0x86DD)
 _SO_RCVBUFFORCE, _SO_TIMESTAMP = 33, 29
 _CAPTURE = 16 * 1024
+
+
+def _inject(packet: bytes, address: str) -> None:
+    with socket.socket(packets.socket_family(address), socket.SOCK_RAW, socket.IPPROTO_RAW) as raw:
+        raw.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, FORGED_MARK)
+        raw.sendto(packet, (address, 0))
 
 
 class Tap:
@@ -52,7 +60,7 @@ class Tap:
                 data, stamps, _, (interface, kind, way, *_) = self._socket.recvmsg(_CAPTURE, 64)
             except BlockingIOError:
                 return
-            if interface != "lo" and kind == _ETH_P_IP and (packet := packets.parse(data)):
+            if interface != "lo" and kind in _IP and (packet := packets.parse(data)):
                 seconds, microseconds = struct.unpack("ll", stamps[0][2])
                 arriving = way != socket.PACKET_OUTGOING
                 self._flows.take(packet, seconds + microseconds / 1e6, arriving=arriving)
@@ -70,13 +78,12 @@ class Tap:
         Returns those of which both ends have confirmed it. The callee of a relayed connection knows
         it by another port, and hears only when the relay has next probed the caller.
         """
-        with self._lock, socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_RAW) as raw:
-            raw.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, FORGED_MARK)
+        with self._lock:
             self._drain()
             flows = [f for f in self._flows.open.values() if f.record["number"] in numbers]
-            return [flow.record["number"] for flow in flows if self._sever(raw, flow)]
+            return [flow.record["number"] for flow in flows if self._sever(flow)]
 
-    def _sever(self, raw: socket.socket, flow: Flow) -> bool:
+    def _sever(self, flow: Flow) -> bool:
         expected = {
             (flow.caller, flow.callee): flow.received.next_sequence,
             (flow.callee, flow.caller): flow.sent.next_sequence,
@@ -84,11 +91,11 @@ class Tap:
         for attempt in range(10):
             self._answers = dict.fromkeys(expected)
             for (end, peer), sequence in expected.items():
-                raw.sendto(packets.forge(peer, end, RST, sequence), (end[0], 0))
+                _inject(packets.forge(peer, end, RST, sequence), end[0])
             # A stale segment draws a reset from an end that has let go, and from one that has
             # not, the sequence number that it would accept.
             for (end, peer), sequence in expected.items():
-                raw.sendto(packets.forge(peer, end, ACK, sequence - 2, 1), (end[0], 0))
+                _inject(packets.forge(peer, end, ACK, sequence - 2, 1), end[0])
             time.sleep(0.01 + 0.1 * attempt)
             self._drain()
             answers, self._answers = self._answers, {}

@@ -25,7 +25,7 @@ from crosswind.runtimes.container.shell import Shell
 from crosswind.runtimes.host import DEADLINE, Host, Process
 from crosswind.runtimes.linux_controls import IP_BATCH, LinuxControls
 from crosswind.runtimes.linux_host import LinuxHost, personality
-from crosswind.runtimes.network import GATEWAY, ROUTER_SYSCTLS, Network
+from crosswind.runtimes.network import WITH_IPV6, Network
 from crosswind.system import programs
 from crosswind.system.cache import Cache
 from crosswind.system.containers.engine import Engine
@@ -136,13 +136,12 @@ class ContainerNetwork(Network):
             "router",
             self._router_image,
             cap_add=["NET_ADMIN", "NET_RAW"],
-            sysctls=ROUTER_SYSCTLS,
+            sysctls=self.router_sysctls(),
             mounts=[VOLUME],
         )
         self._cables = Cables(self._router)
-        addressing = ["link set lo up", f"address add {GATEWAY}/32 dev lo"]
         packed = programs.run(["tar", "--create", "--dereference", agent.name], cwd=agent.parent)
-        self._router.set_up(_ROUTER_SETUP, *addressing, stdin=packed.stdout)
+        self._router.set_up(_ROUTER_SETUP, *self.router_addressing(), stdin=packed.stdout)
         shell = self._router.first
         shell.send(f"cd /agent && exec python3 -S -m {agent.name}\n".encode())
         self._channel, far_end = socket.socketpair()
@@ -152,11 +151,13 @@ class ContainerNetwork(Network):
     def add_host(self, placement: Placement, build: Build) -> Host:
         if self._cables is None:
             raise HarnessError("the router has not been started")
-        interface, address = self.allocate()
+        interface, address = self.allocate(stack := self.stack_of(placement))
         image = self._images.of_build(build)
-        host = ContainerHost(self._engine, placement, image, address, **self._cables.host_options)
+        options = {**self._cables.host_options, "sysctls": {} if stack == "ipv4" else WITH_IPV6}
+        host = ContainerHost(self._engine, placement, image, address, **options)
+        host.stack = stack
         try:
-            self._cables.lay(host.box, interface, self.route_commands(interface, address))
+            self._cables.lay(host.box, interface, self.route_commands(interface, address, stack))
             host.settle()
         except BaseException:
             host.close()

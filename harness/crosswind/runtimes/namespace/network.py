@@ -5,25 +5,28 @@ import os
 import socket
 import struct
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from crosswind.builds.build import Build
 from crosswind.model.errors import HarnessError
 from crosswind.model.placement import Placement
+from crosswind.model.variants import Network as Stack
+from crosswind.runtimes.addresses import FAMILIES, ROUTER_LINK_LOCAL
 from crosswind.runtimes.host import Host
 from crosswind.runtimes.linux_controls import LinuxControls
 from crosswind.runtimes.linux_host import LEND_DEVICES, LinuxHost, personality
 from crosswind.runtimes.namespace.enclosure import Enclosure
 from crosswind.runtimes.namespace.limits import raise_file_limit
-from crosswind.runtimes.network import GATEWAY, ROUTER_SYSCTLS, Network
+from crosswind.runtimes.network import GATEWAY, Network
 from crosswind.runtimes.posix import PATH
 from crosswind.system import programs
 
 #: All namespaces share the kernel's ARP table of 1,024, which is not ours to enlarge. Permanent
 #: entries do not count against it, but they also make a dead host silent, not unreachable.
 _HOSTS_WITH_ARP = 100
+_NEXT_HOPS = {"ipv4": GATEWAY, "ipv6": ROUTER_LINK_LOCAL}
 
 # Runs in the new namespaces. The writable layer is a tmpfs that hides the build's own folder,
 # so a host needs no place on the machine's disk. Until pivot_root, paths are reached from the
@@ -54,25 +57,19 @@ echo ready
 exec env --ignore-signal=CHLD cat
 """
 
-_SYSCTLS = (f"echo {on} >/proc/sys/{name.replace('.', '/')}" for name, on in ROUTER_SYSCTLS.items())
-_ROUTER_BOOT = f"""
-set -e
-{"; ".join(_SYSCTLS)}
-ip link set lo up
-ip address add "$0/32" dev lo
-cd "$1"
-shift
-echo ready
-exec "$@"
-"""
+
+def _router_boot(sysctls: Mapping[str, str], addressing: Sequence[str]) -> str:
+    settings = (f"echo {on} >/proc/sys/{name.replace('.', '/')}" for name, on in sysctls.items())
+    steps = ["set -e", *settings, *(f"ip {command}" for command in addressing)]
+    return "\n".join([*steps, 'cd "$0"', "echo ready", 'exec "$@"'])
 
 
 class NamespaceHost(LinuxHost):
     _hung: HarnessError | None = None
 
-    def __init__(self, placement: Placement, root: Path, address: str) -> None:
+    def __init__(self, placement: Placement, root: Path, address: str, stack: Stack) -> None:
         self.name = placement.name
-        self.address = address
+        self.address, self.stack = address, stack
         self.controls = LinuxControls(self)
         self._personality = personality(placement.platform)
         boot = ["sh", "-c", BOOT, "boot", str(root), self.name]
@@ -154,10 +151,11 @@ class NamespaceHost(LinuxHost):
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
-def _without_arp(interface: str, neighbour: str, *, ours: int, theirs: int) -> list[str]:
+def _without_arp(interface: str, neighbours: Sequence[str], *, ours: int, theirs: int) -> list[str]:
+    known = f"lladdr 02:00:00:00:00:0{theirs} dev {interface}"
     return [
         f"link set {interface} address 02:00:00:00:00:0{ours}",
-        f"neighbour replace {neighbour} lladdr 02:00:00:00:00:0{theirs} dev {interface}",
+        *(f"neighbour replace {neighbour} {known}" for neighbour in neighbours),
     ]
 
 
@@ -176,20 +174,22 @@ class NamespaceNetwork(Network):
 
     def start_router(self, agent: Path) -> socket.socket:
         python = [sys.executable, "-S", "-m", agent.name]
-        boot = ["sh", "-c", _ROUTER_BOOT, GATEWAY, str(agent.parent), *python]
+        script = _router_boot(self.router_sysctls(), self.router_addressing())
+        boot = ["sh", "-c", script, str(agent.parent), *python]
         self._router = Enclosure("the router", [], boot)
         return self._router.channel
 
     def add_host(self, placement: Placement, build: Build) -> Host:
-        interface, address = self.allocate()
-        host = NamespaceHost(placement, build.root, address)
+        interface, address = self.allocate(stack := self.stack_of(placement))
+        host = NamespaceHost(placement, build.root, address, stack)
         try:
             cable = f"link add {interface} type veth peer name eth0 netns {host.enclosure.pid}"
-            outside = [cable, *self.route_commands(interface, address)]
+            outside = [cable, *self.route_commands(interface, address, stack)]
             inside = []
             if int(interface.removeprefix("host")) >= _HOSTS_WITH_ARP:
-                outside += _without_arp(interface, address, ours=1, theirs=2)
-                inside += _without_arp("eth0", GATEWAY, ours=2, theirs=1)
+                outside += _without_arp(interface, host.addresses, ours=1, theirs=2)
+                routers = [_NEXT_HOPS[family] for family in FAMILIES[stack]]
+                inside += _without_arp("eth0", routers, ours=2, theirs=1)
             self.router.ip(outside)
             host.settle("eth0", *inside)
         except BaseException:

@@ -18,6 +18,7 @@ from crosswind.runtimes.runtime import Resources, Runtime
 
 class SshRuntime(Runtime):
     name = "ssh"
+    has_ipv6 = False
 
     def __init__(self, resources: Resources) -> None:
         self.resources = resources

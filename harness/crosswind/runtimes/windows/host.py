@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from crosswind.model.errors import DeadlineExceeded, HarnessError, NotApplicable, Unavailable
 from crosswind.model.site import Guest, Machine
+from crosswind.runtimes.addresses import Family
 from crosswind.runtimes.controls import Controls
 from crosswind.runtimes.host import DEADLINE, Completed, Dialled, Host, Process, Signal, Socket
 from crosswind.runtimes.windows import text
@@ -237,7 +238,9 @@ class WindowsHost(Host):
             raise HarnessError(f"{self.name}: dialling {address}:{port}: Winsock error {code}")
         return _DIALLED[code]
 
-    def resolve(self, name_or_address: str) -> str | None:
+    def resolve(self, name_or_address: str, family: Family | None = None) -> str | None:
+        if family == "ipv6":
+            return None
         operation = "resolve-address" if _ADDRESS.fullmatch(name_or_address) else "resolve-name"
         found = self.agent.ask(operation, name_or_address, about=name_or_address)
         return found[0].decode() if found else None

@@ -27,6 +27,7 @@ class WindowsSshRuntime(SshRuntime):
 class WindowsVmRuntime(VmRuntime):
     platforms = (WINDOWS_X86_64,)
     execute_only = True
+    has_ipv6 = False
 
     def prepare_build(self, build: Build) -> None:
         """Each lab installs the build in its own guest, so nothing can be done ahead."""
