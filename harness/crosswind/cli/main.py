@@ -10,7 +10,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from crosswind.model.errors import HarnessError, UsageError, Violation
-from crosswind.run.flags import add_lab_options, add_replay_options, add_run_options
+from crosswind.run.flags import (
+    add_knockout_options,
+    add_lab_options,
+    add_replay_options,
+    add_run_options,
+)
 
 _EPILOG = "exit status: 0 pass, 1 HTCondor failed a requirement, 2 bad input, 3 incomplete"
 #: These hand the options that they do not know to pytest.
@@ -66,6 +71,10 @@ def _parser() -> argparse.ArgumentParser:
     bisect = command("bisect", "name the first of several builds whose verdict differs")
     bisect.usage = "%(prog)s SOURCE SOURCE... [--out DIR] [the selection and options of `run`]"
     bisect.add_argument("--out", metavar="DIR", help="where each build's results go")
+
+    knockout = command("knockout", "disable one function at a time, and say if the suites notice")
+    add_knockout_options(knockout.add_argument)
+    add_lab_options(knockout.add_argument)
 
     up = command("up", "keep a pool running, with a shell on any host")
     up.add_argument("topology", metavar="TOPOLOGY", help="a shipped name or a file")

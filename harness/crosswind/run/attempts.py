@@ -93,6 +93,7 @@ class Attempt:
         }
         troubled = any(not isinstance(each, Unavailable) for each in self.errors)
         wanted = troubled or (self.options.keep_evidence and not self.errors)
+        wanted = wanted and not self.options.brief
         notes = self._keep_evidence(self.lab, troubled=troubled) if self.lab and wanted else []
         fields["seconds"] = round(time.time() - self.started, 2)
         return notes

@@ -89,7 +89,8 @@ class Controller:
         status = EXIT_STATUS[run.verdict]
         try:
             self._save(run)
-            lines += [f"crosswind: {lost}" for lost in write_views(run, out)]
+            if not self._options.brief:
+                lines += [f"crosswind: {lost}" for lost in write_views(run, out)]
             if self._options.baseline:
                 verdict, comparison = baseline.judge(out)
                 status, lines = EXIT_STATUS[verdict], [*lines, *comparison]

@@ -117,13 +117,31 @@ def add_replay_options(add: Add) -> None:
     add("--labs", type=int, default=3, metavar="N", help="how many run at once; default 3")
 
 
+def add_knockout_options(add: Add) -> None:
+    add("functions", nargs="*", metavar="[PROGRAM:]FUNCTION", help="such as startd:Claim::alive")
+    add("--sample", type=int, metavar="N", help="draw N functions that are reached and in scope")
+    add("--seed", type=int, metavar="S", help="of the sample; default a new one")
+    add("--shard", metavar="I/N", help="take one of N parts of the functions")
+    add("--from", dest="measured", metavar="DIR", help="a run with --reach; default a new one")
+    add("--profile", metavar="smoke|release|nightly", help="of that new run; default release")
+    add("-k", dest="keyword", metavar="WORDS", help="narrows that new run, as in pytest")
+    add("-m", dest="marker", metavar="MARKER", help="narrows that new run, as in pytest")
+    add("--labs", type=int, metavar="N", help="how many run at once; default 8 for each core")
+    add("--out", metavar="DIR", help="where the results go; give it again to resume")
+
+
 def add_pytest_options(add: Add) -> None:
     """All of the above, and those by which Crosswind's commands instruct their own pytest."""
     add_lab_options(add)
     add_run_options(add)
     add_replay_options(lambda flag, **how: add(flag, **{**how, "help": argparse.SUPPRESS}))
     add("--crosswind-plan", help=argparse.SUPPRESS)
-    for flag in ("--crosswind-trials", "--crosswind-run", "--crosswind-as-baseline"):
+    for flag in (
+        "--crosswind-trials",
+        "--crosswind-run",
+        "--crosswind-as-baseline",
+        "--crosswind-brief",
+    ):
         add(flag, action="store_true", help=argparse.SUPPRESS)
 
 
@@ -137,6 +155,10 @@ def repeatable_arguments(given: argparse.Namespace) -> list[str]:
     """The options that bear on how one test runs and is judged, as they could be typed again."""
     flags = [*flags_of(add_lab_options), "--requirements", "--known-issues"]
     flags += ["--crosswind-plan", *flags_of(add_replay_options)] if given.crosswind_plan else []
+    return as_typed(given, flags)
+
+
+def as_typed(given: argparse.Namespace, flags: list[str]) -> list[str]:
     words = []
     for flag in flags:
         value = getattr(given, flag[2:].replace("-", "_"))

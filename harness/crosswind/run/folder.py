@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import filelock
@@ -48,15 +48,26 @@ def _set_aside(folder: Path, names: Sequence[str]) -> None:
             (folder / name).rename(aside / name)
 
 
-def claim_folder(folder: Path) -> filelock.BaseFileLock:
-    """Keeps other runs out while the lock lives. Files in the way move to `earlier/N`."""
+def lock_folder(
+    folder: Path, make_room: Callable[[], None] = lambda: None
+) -> filelock.BaseFileLock:
+    """Keeps other runs out while the lock lives."""
     lock = filelock.FileLock(folder / ".lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
-        _set_aside(folder, _OURS if (folder / RESULTS_FILE).exists() else _REPLACED)
+        make_room()
     except filelock.Timeout:
         raise UsageError(f"--out: another run is writing to {folder}; choose another") from None
     except OSError as error:
         raise UsageError(f"--out: {folder}: {error.strerror}; choose another folder") from None
     return lock
+
+
+def claim_folder(folder: Path) -> filelock.BaseFileLock:
+    """Locks it, and moves the files in the way to `earlier/N`."""
+
+    def make_room() -> None:
+        _set_aside(folder, _OURS if (folder / RESULTS_FILE).exists() else _REPLACED)
+
+    return lock_folder(folder, make_room)

@@ -102,6 +102,8 @@ class Options:
     baseline: list[str]
     out: Path
     keep_evidence: bool
+    #: Only the record is wanted, with no evidence and no report.
+    brief: bool
     hold: bool
     #: Of chaos.
     seed: int
@@ -151,6 +153,7 @@ def resolve(given: Namespace, here: Path) -> Options:
         baseline=[] if given.crosswind_as_baseline else given.baseline,
         out=here / given.out if given.out else default_folder(here),
         keep_evidence=given.keep_evidence,
+        brief=given.crosswind_brief,
         hold=given.hold,
         seed=secrets.randbelow(10**6) if given.seed is None else given.seed,
         minutes=given.minutes,
