@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crosswind.builds.build import Build
 from crosswind.builds.supply import Supply
@@ -117,12 +117,12 @@ class Settings:
                 lay_replacements(host, build)
                 yield Instance(placement, dialect_for(host, build, self.supply.cache), [])
 
-    def place(
-        self, topology: Topology, target: Target, variant: Variant | None = None
-    ) -> list[Placement]:
-        """In the run's own variant, unless another is given."""
-        usual = self.supply.usual_platform
-        return self.runtimes.place(topology, target, usual, variant or self.variant)
+    def under(self, variant: Variant) -> "Settings":
+        """For a lab that is not of the run's own variant."""
+        return replace(self, variant=variant)
+
+    def place(self, topology: Topology, target: Target) -> list[Placement]:
+        return self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user would have to supply for this host to run."""

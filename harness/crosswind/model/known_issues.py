@@ -14,7 +14,8 @@ from crosswind.model.files import BadKey, Document, Table, suggest
 from crosswind.model.platforms import PlatformName
 from crosswind.model.requirements import Catalogue
 from crosswind.model.results import Result
-from crosswind.model.test_ids import former_id
+from crosswind.model.test_ids import former_id, usual_id
+from crosswind.model.variants import PLURALS, Network, Security, Variant
 from crosswind.model.versions import FixedIn, VersionRange, has_fix, in_range
 
 #: Failures that have nothing to do with each other. A pattern that finds most of them names none.
@@ -49,6 +50,9 @@ class KnownIssue(Table):
     fixed_in: FixedIn = []
     #: Empty for every platform.
     platforms: list[PlatformName] = []
+    #: Each is empty for every variant.
+    networks: list[Network] = []
+    securities: list[Security] = []
     #: Part of a test's id, where only some of the requirement's tests fail.
     test: str = ""
     #: Each of these that is given must equal the failure's.
@@ -80,10 +84,14 @@ class KnownIssue(Table):
         return in_range(version, self.versions) and not has_fix(version, self.fixed_in)
 
     def covers(self, result: Result) -> bool:
+        if result.requirement != self.requirement:
+            return False
         test = result.repeat_of or result.test
+        variant = Variant().changed(result.variant)
+        limits = {name: getattr(self, plural) for name, plural in PLURALS.items()}
         return (
-            result.requirement == self.requirement
-            and (self.test in test or self.test in former_id(test))
+            any(self.test in each for each in (test, usual_id(test), former_id(usual_id(test))))
+            and all(not limits[name] or value in limits[name] for name, value in variant)
             and (not self.platforms or result.platform in self.platforms)
             and any(self.affects(build.version) for build in result.builds)
         )

@@ -146,13 +146,15 @@ class TimerRecord(Record):
 
 
 class Result(Record):
-    """One test's outcome for one requirement on one platform."""
+    """One test's outcome for one requirement, on one platform and in one variant."""
 
     requirement: str
     platform: str
     runtime: str
     test: str
     outcome: Outcome
+    #: How its lab differed from the default one, as in `{"network": "ipv6"}`.
+    variant: dict[str, str] = {}
     seconds: Seconds = 0.0
     message: str = ""
     #: What `message` tells of, for a `failed` or `known` outcome.
@@ -195,6 +197,7 @@ class RequirementRecord(Record):
     text: str
     source: str
     kind: Kind
+    one_platform: bool = False
 
 
 class SettingRecord(Record):
@@ -227,6 +230,10 @@ class Run(Record):
     #: The options that narrowed the run. Empty for a whole profile.
     selection: str = ""
     runtime: str = ""
+    #: What the options chose. A test, its topology or the profile may give a result another.
+    variant: dict[str, str] = {}
+    #: The platforms on which the `one_platform` requirements were not owed.
+    spared: list[str] = []
     #: Of what `--config` gave. Empty without it.
     config_sha256: str = ""
     #: Of the known issues and the catalogue that the results were judged by.
@@ -252,6 +259,10 @@ class Run(Record):
     results: list[Result]
     #: Under `--reach`, the program and the name of each function that was watched.
     functions: list[tuple[str, str]] = []
+
+    def spares(self, requirement: str, platform: str) -> bool:
+        row = self.requirements.get(requirement)
+        return platform in self.spared and row is not None and row.one_platform
 
     def as_json(self) -> bytes:
         # pydantic's own JSON would refuse the whole record for one name that is not UTF-8.

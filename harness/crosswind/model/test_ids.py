@@ -1,8 +1,14 @@
-"""The ids of shipped tests that have moved to another file since a release."""
+"""A test's other ids: the one it had before it moved to another file, and those of its variants."""
 
+import re
 from functools import cache
 
 from crosswind.model import files, shipped
+from crosswind.model.platforms import PLATFORMS
+from crosswind.model.variants import FIELDS
+
+#: In the id of a further run of a test, the platform and then the variant.
+CROSSED = re.compile(rf"\b({'|'.join(PLATFORMS)})(?:\+(?:{'|'.join(FIELDS)}))+(?=[-\]])")
 
 
 class _MovedFile(files.Document):
@@ -36,6 +42,11 @@ def current_id(test: str) -> str:
 
 def former_id(test: str) -> str:
     return _translated(test, _origins())
+
+
+def usual_id(test: str) -> str:
+    """Without the variant that a profile added."""
+    return CROSSED.sub(r"\1", test, count=1) if "+" in test else test
 
 
 def moved_from(path: str) -> list[str]:

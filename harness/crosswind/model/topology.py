@@ -11,7 +11,7 @@ from crosswind.model import files, shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.files import BadKey, Document, Table, suggest
 from crosswind.model.platforms import PlatformName
-from crosswind.model.variants import Network, Security
+from crosswind.model.variants import DIMENSIONS, Network, Security
 
 MAX_HOSTS = 2000
 
@@ -103,6 +103,18 @@ class Topology(Document):
                 fix = f'add a host with pool = "{name}", roles = ["manager"]'
                 raise BadKey(f"pools.{name}", f"no manager; {fix}")
         return self
+
+
+def pinned_by(topology: Topology) -> dict[str, set[str]]:
+    """The fields of a variant that the topology sets for every host, with their values."""
+    given = {
+        name: {
+            getattr(group, name, None) or getattr(topology.pools[group.pool], name, "") or ""
+            for group in topology.hosts.values()
+        }
+        for name in DIMENSIONS
+    }
+    return {name: values for name, values in given.items() if "" not in values}
 
 
 def shipped_topologies() -> list[str]:

@@ -5,9 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from crosswind.model.requirements import Catalogue, Profile
 from crosswind.model.results import Result, Verdict
+from crosswind.model.variants import Choices, name_of
 
-#: A requirement and a platform.
-Cell = tuple[str, str]
+#: A requirement, a platform and the name of a variant.
+Cell = tuple[str, str, str]
+
+
+def cell_of(result: Result) -> Cell:
+    return result.requirement, result.platform, name_of(result.variant)
 
 
 def _severity(result: Result) -> float:
@@ -26,7 +31,7 @@ def cells(results: Iterable[Result]) -> dict[Cell, Result]:
     """The worst result in each cell."""
     grouped: dict[Cell, list[Result]] = defaultdict(list)
     for result in results:
-        grouped[result.requirement, result.platform].append(result)
+        grouped[cell_of(result)].append(result)
     return {cell: worst(each) for cell, each in grouped.items()}
 
 
@@ -36,14 +41,19 @@ def uncovered(
     profile: Profile,
     platforms: Iterable[str],
     runtime: str,
+    variant: Choices,
 ) -> list[Result]:
-    """A `not-run` for each cell of the profile that no test accounts for."""
-    covered = cells(results)
+    """A `not-run` for each cell of the profile that no test accounts for.
+
+    A test that pins another variant accounts for its requirement all the same.
+    """
+    covered = {(each.requirement, each.platform) for each in results}
     return [
         Result(
             requirement=name,
             platform=platform,
             runtime=runtime,
+            variant=dict(variant),
             test="",
             outcome="not-run",
             message=f"left out: {row.left_out}" if row.left_out else "no test for it was collected",

@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 
 import pytest
@@ -11,6 +11,7 @@ from crosswind.model.errors import UsageError
 from crosswind.model.platforms import Target
 from crosswind.model.test_ids import former_id
 from crosswind.plugin.fixtures import CASE
+from crosswind.run.crossing import Crossing
 from crosswind.run.options import Options, check_names
 from crosswind.run.planning import MarkedTest, make_case, stable_path, targets
 from crosswind.run.recording import Census
@@ -25,11 +26,11 @@ def _needs_hosts(fixtures: Sequence[str]) -> bool:
     return "crosswind_attempt" in fixtures
 
 
-def _marked(item: pytest.Function) -> MarkedTest:
+def _marked(item: pytest.Function, params: Mapping[str, object]) -> MarkedTest:
     file = stable_path(item.path, item.config.invocation_params.dir)
     test = f"{file}::{item.nodeid.partition('::')[2]}"
-    repeated = any("repeat_step" in name for name in item.callspec.params)
-    target = item.callspec.params["target"]
+    repeated = any("repeat_step" in name for name in params)
+    target = params["target"]
     assert isinstance(target, Target)
     return MarkedTest(
         test,
@@ -64,11 +65,25 @@ class Collector:
         if _needs_hosts(metafunc.fixturenames):
             in_guests = bool(metafunc.definition.get_closest_marker("vm"))
             chosen = targets(self._options.settings, in_guests=in_guests)
-            metafunc.parametrize("target", chosen, ids=str)
+            usual = [pytest.param(each, id=str(each)) for each in chosen]
+            further = [
+                pytest.param(
+                    Target(each.platform), id=str(each), marks=pytest.mark.variant(**each.choices)
+                )
+                for each in self._crossings(_marked(metafunc.definition, {"target": chosen[0]}))
+            ]
+            metafunc.parametrize("target", [*usual, *further])
+
+    def _crossings(self, test: MarkedTest) -> list[Crossing]:
+        try:
+            return self._scope.crossings(test, self._options)
+        except UsageError:
+            # Planning the test's usual run meets the same mistake, and reports it.
+            return []
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if isinstance(item, pytest.Function) and _needs_hosts(item.fixturenames):
-            self._tests[item] = test = _marked(item)
+            self._tests[item] = test = _marked(item, item.callspec.params)
             # So that -k takes a requirement's id, and the name of a file that the test has left.
             words = [str(name) for each in test.marked("requirement") for name in each.args]
             former_file = Path(former_id(test.id).partition("::")[0])

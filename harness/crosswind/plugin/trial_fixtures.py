@@ -10,7 +10,6 @@ import pytest
 
 from crosswind.chaos import own_classes
 from crosswind.chaos.plan import Plan, load_plan
-from crosswind.model.platforms import Target
 from crosswind.plugin.fixtures import OPTIONS, terminal
 from crosswind.run.attempts import Attempt
 
@@ -29,7 +28,7 @@ def trials(request: pytest.FixtureRequest, crosswind_attempt: Attempt) -> Iterat
     with terminal(request.config) as stream:
 
         def say(line: str) -> None:
-            stream.write(f"crosswind: {case.target}: {line}\n")
+            stream.write(f"crosswind: {case.where}: {line}\n")
 
         made = Trials(case, options, options.out, say, keep_evidence=options.keep_evidence)
         crosswind_attempt.trials = made
@@ -40,14 +39,15 @@ def trials(request: pytest.FixtureRequest, crosswind_attempt: Attempt) -> Iterat
 def sweep(
     request: pytest.FixtureRequest,
     trials: "Trials",
-    target: Target,
+    crosswind_attempt: Attempt,
     tmp_path_factory: pytest.TempPathFactory,
 ) -> "Sweep":
     """`run(scenario, kind)` aims one kind of fault at each of a scenario's steps in turn."""
     from crosswind.run.sweeping import Sweep
 
     own = tmp_path_factory.getbasetemp()
-    shared = (own.parent if hasattr(request.config, "workerinput") else own) / f"steps-{target}"
+    common = own.parent if hasattr(request.config, "workerinput") else own
+    shared = common / f"steps-{crosswind_attempt.case.where}"
     shared.mkdir(exist_ok=True)
     return Sweep(trials, shared)
 

@@ -11,10 +11,11 @@ from allure_commons import model2
 from allure_commons.logger import AllureFileLogger
 
 from crosswind.model.results import Result, Run
+from crosswind.model.variants import name_of
 from crosswind.report import story
 from crosswind.report.repeat import repeat_command
-from crosswind.report.tally import label
-from crosswind.report.wording import legible
+from crosswind.report.tally import DEFAULT_VARIANT, label
+from crosswind.report.wording import legible, where
 
 RESULTS = "allure-results"
 
@@ -66,14 +67,15 @@ def _test(run: Run, result: Result, folder: Path) -> model2.TestResult:
     status = _CATEGORIES[kind][1] if kind in _CATEGORIES else "passed"
     message = ": ".join(filter(None, (kind, result.reference, result.message)))
     evidence = story.evidence_folder(result, folder)
-    identity = f"{result.requirement} {result.platform} {result.test}"
+    identity = f"{result.requirement} {where(result)} {result.test}"
     row = run.requirements.get(result.requirement)
     about = [row.text, f"Source: {row.source}"] if row else []
     about += [f"To repeat it: {repeat_command(run, result)}"] if result.test else []
     started = result.started or run.started
     area = result.requirement.partition("-")[0]
     labels = {"parentSuite": area, "suite": result.requirement, "epic": result.platform}
-    parameters = {"platform": result.platform, "runtime": result.runtime}
+    labels |= {"feature": name_of(result.variant) or DEFAULT_VARIANT}
+    parameters = {"platform": result.platform, "runtime": result.runtime, **result.variant}
     closing = [] if status == "passed" else [_step(message[:200], started + result.seconds, status)]
     return model2.TestResult(
         uuid=str(uuid.uuid4()),
@@ -111,4 +113,5 @@ def write_allure(run: Run, folder: Path) -> None:
     ]
     (out / "categories.json").write_text(json.dumps(categories, indent=1))
     facts = [f"{b.name}.{b.platform}=HTCondor {b.version}\n" for b in run.builds]
+    facts += [f"{name}={value}\n" for name, value in run.variant.items()]
     (out / "environment.properties").write_text("".join([f"verdict={run.verdict}\n", *facts]))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 from crosswind.model.results import Result, Run, Verdict
-from crosswind.model.test_ids import current_id
-from crosswind.model.verdict import Cell, worst
+from crosswind.model.test_ids import current_id, usual_id
+from crosswind.model.verdict import Cell, cell_of, worst
 from crosswind.report.conditions import differences
 
 #: A test's time has changed if it moved by both this factor and this many seconds.
@@ -88,7 +88,11 @@ class Comparison:
 
 
 def compare(old: Run, new: Run) -> Comparison:
-    pairs = list(_pairs(old.results, new.results))
+    pairs = [
+        (before, after)
+        for before, after in _pairs(old.results, new.results)
+        if after or not (before and _is_let_off(before, old, new))
+    ]
     changes: list[Change] = []
     timed: set[str] = set()
     for before, after in pairs:
@@ -105,6 +109,14 @@ def compare(old: Run, new: Run) -> Comparison:
     return Comparison(old, new, changes, *counts)
 
 
+def _is_let_off(result: Result, old: Run, new: Run) -> bool:
+    """Whether the new run, which lacks this result of the old one, never owed it."""
+    further = usual_id(result.test) != result.test
+    if further and old.variant != new.variant:
+        return True
+    return not further and new.spares(result.requirement, result.platform)
+
+
 def _answered(result: Result | None) -> bool:
     return result is not None and result.outcome in ("passed", *_FAILING)
 
@@ -114,10 +126,9 @@ def _pairs(
 ) -> Iterator[tuple[Result | None, Result | None]]:
     """Test by test, so that a cell's old failure cannot hide a new one beside it."""
     sides: dict[Cell, tuple[dict[str, Result], ...]] = defaultdict(lambda: ({}, {}))
-    for side, results in enumerate((old, new)):
-        for result in results:
-            tests = sides[result.requirement, result.platform][side]
-            test = current_id(result.repeat_of or result.test)
+    for side, results in enumerate((_in_new_cells(old, new), [(cell_of(r), r) for r in new])):
+        for cell, result in results:
+            tests, test = sides[cell][side], _test(result)
             tests[test] = worst([tests.get(test, result), result])
     for _, (before, after) in sorted(sides.items()):
         if 0 < len(before) <= len(after) and not before.keys() & after.keys():
@@ -125,6 +136,26 @@ def _pairs(
             yield worst(before.values()), worst(after.values())
         else:
             yield from ((before.get(test), after.get(test)) for test in sorted(before | after))
+
+
+def _test(result: Result) -> str:
+    return current_id(result.repeat_of or result.test)
+
+
+def _in_new_cells(old: Sequence[Result], new: Sequence[Result]) -> Iterator[tuple[Cell, Result]]:
+    """A test keeps its id when an option or a marker changes its variant, and is followed there."""
+    before, after = _cells_by_test(old), _cells_by_test(new)
+    for result in old:
+        key = result.requirement, result.platform, _test(result)
+        alone = len(before[key]) == len(after[key]) == 1
+        yield min(after[key]) if alone else cell_of(result), result
+
+
+def _cells_by_test(results: Sequence[Result]) -> dict[tuple[str, str, str], set[Cell]]:
+    found = defaultdict(set)
+    for result in results:
+        found[result.requirement, result.platform, _test(result)].add(cell_of(result))
+    return found
 
 
 def _kind(old: Result | None, new: Result | None) -> Kind | None:
@@ -143,7 +174,11 @@ def _kind(old: Result | None, new: Result | None) -> Kind | None:
         worse = not old.required or (old.outcome, new.outcome) == ("known", "failed")
         # Records of the first release do not say of what kind a failure was.
         worse |= bool(old.failures and new.outcome == "failed" and _deaths(new) - _deaths(old))
-        return Kind.REGRESSION if new.required and worse else Kind.STILL_FAILING
+        if new.required and worse:
+            return Kind.REGRESSION
+        # A failure in one variant does not excuse a failure in another.
+        unexcused = new.required and new.outcome == "failed" and old.variant != new.variant
+        return Kind.UNDECIDED if unexcused else Kind.STILL_FAILING
     failing = old if old.outcome in _FAILING else new
     if not failing.required:
         return Kind.OBSERVED

@@ -1,9 +1,10 @@
 """A comparison in words, for the terminal and as Markdown."""
 
 from crosswind.model.results import Run
+from crosswind.model.variants import name_of
 from crosswind.report.compare import Change, Comparison, Kind
 from crosswind.report.markdown import escaped, table
-from crosswind.report.wording import counted, first_line, one_line
+from crosswind.report.wording import counted, first_line, one_line, where
 
 _TIMED = (Kind.SLOWER, Kind.FASTER)
 
@@ -68,6 +69,8 @@ def _row(run: Run, change: Change) -> list[str]:
         "absent" if not each else f"{each.seconds:.1f} s" if change.kind in _TIMED else each.outcome
         for each in (old, change.new)
     )
+    if old and old.variant != latest.variant:
+        movement += f", against {name_of(old.variant) or 'the default variant'}"
     told = old if old and latest.outcome == "passed" else latest
     requires, why = "", told.reference
     if not change.new:
@@ -76,4 +79,4 @@ def _row(run: Run, change: Change) -> list[str]:
         requires = row.text if (row := run.requirements.get(latest.requirement)) else ""
         was = "was: " if told.message and told is not latest else ""
         why = f"{was}{first_line(told.message)}{f' ({why})' if why else ''}"
-    return [latest.requirement, latest.platform, movement, requires, latest.test, why]
+    return [latest.requirement, where(latest), movement, requires, latest.test, why]

@@ -1,6 +1,7 @@
 """What two runs must have in common for their results to mean the same."""
 
 from crosswind.model.results import Run
+from crosswind.model.variants import name_of
 
 
 def _conditions(run: Run) -> dict[str, object]:
@@ -9,6 +10,7 @@ def _conditions(run: Run) -> dict[str, object]:
         "profiles": run.profile,
         "selections": run.selection,
         "runtimes": run.runtime,
+        "variants": name_of(run.variant) or "the default",
         "site configuration": run.config_sha256[:12],
         "known issues": run.known_issues_sha256[:12],
         "requirements": run.requirements_sha256[:12],

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from crosswind.model.results import BuildRecord, Result, Run
+from crosswind.model.variants import name_of
 from crosswind.report import reach
 from crosswind.report.tally import counts, tests_of
-from crosswind.report.wording import counted, first_line, listed
+from crosswind.report.wording import counted, first_line, listed, where
 
 _MAX_NAMED = 20
 _OUTCOMES = {
@@ -22,6 +23,7 @@ _OUTCOMES = {
 def scope(run: Run) -> str:
     whole = f"the {run.profile} profile" if run.profile else "the run"
     whole = f"the selection `{run.selection}`" if run.selection else whole
+    whole += f" in the {name_of(run.variant)} variant" * bool(run.variant)
     return f"shard {run.shard.index}/{run.shard.count} of {whole}" if run.shard else whole
 
 
@@ -54,8 +56,8 @@ def builds(run: Run) -> Iterator[str]:
     platforms: dict[tuple[str, str], list[str]] = defaultdict(list)
     for build in run.builds:
         platforms[build.name, described(build)].append(build.platform)
-    for (name, what), where in platforms.items():
-        yield f"The {name} build is {what} for {listed(where)}."
+    for (name, what), own in platforms.items():
+        yield f"The {name} build is {what} for {listed(own)}."
 
 
 def remarks(run: Run) -> Iterator[str]:
@@ -75,7 +77,7 @@ def remarks(run: Run) -> Iterator[str]:
         yield f"{counted(apart, 'test')} mixed versions outside upstream's compatibility promise."
     for result in (each.result for each in tests if each.result.measured):
         figures = listed(f"{name} {value:g}" for name, value in result.measured.items())
-        yield f"The test of {result.requirement} on {result.platform} measured {figures}."
+        yield f"The test of {result.requirement} on {where(result)} measured {figures}."
 
 
 def _rates(repeated: list[Result]) -> Iterator[str]:

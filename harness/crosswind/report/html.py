@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 
 from crosswind.model.results import Result, Run
+from crosswind.model.variants import rank
 from crosswind.model.verdict import cells
 from crosswind.report import headline, reach, story, tally
 from crosswind.report.repeat import repeat_command
@@ -60,6 +61,16 @@ def _own_timers(run: Run) -> list[list[Result]]:
     return list(alike.values())
 
 
+def _matrix(run: Run) -> dict[tuple[str, str], dict[str, Result]]:
+    """The cells of each requirement and platform by variant. The run's own has no name."""
+    matrix: dict[tuple[str, str], dict[str, Result]] = {}
+    ordered = sorted(cells(run.results).items(), key=lambda cell: rank(cell[0][2]))
+    for (requirement, platform, variant), result in ordered:
+        name = "" if result.variant == run.variant else variant or tally.DEFAULT_VARIANT
+        matrix.setdefault((requirement, platform), {})[name] = result
+    return matrix
+
+
 def _clock(seconds: float) -> str:
     return f"{time.strftime('%H:%M:%S', time.gmtime(seconds))}.{int(seconds % 1 * 1000):03}"
 
@@ -75,7 +86,7 @@ def write_html(run: Run, folder: Path) -> None:
     environment.filters.update(
         label=tally.label, phrases=tally.phrases, clock=_clock, legible=legible
     )
-    worst, found = cells(run.results), troubles(run)
+    matrix, found = _matrix(run), troubles(run)
     page = environment.get_template("report.html.jinja").render(
         run=run,
         scope=headline.scope(run),
@@ -83,11 +94,11 @@ def write_html(run: Run, folder: Path) -> None:
         builds=headline.builds(run),
         remarks=headline.remarks(run),
         started=time.strftime("%Y-%m-%d at %H:%M UTC", time.gmtime(run.started)),
-        table=tally.table(run),
+        tables=tally.tables(run),
         troubles=found,
         accounts=_accounts([*found.failures, *found.known], folder),
-        requirements=sorted({requirement for requirement, _ in worst}, key=tally.natural),
-        cells=worst,
+        requirements=sorted({requirement for requirement, _ in matrix}, key=tally.natural),
+        matrix=matrix,
         reach=reach.halves(run),
         own_timers=_own_timers(run),
         repeat=lambda result: repeat_command(run, result),

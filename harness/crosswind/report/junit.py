@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from crosswind.model.results import Result, Run
 from crosswind.report.troubles import resemblances
-from crosswind.report.wording import legible
+from crosswind.report.wording import legible, where
 
 
 def _tag(result: Result) -> str | None:
@@ -23,7 +23,7 @@ def write_junit(run: Run, folder: Path) -> None:
         case = ElementTree.SubElement(
             suite,
             "testcase",
-            classname=legible(f"{result.platform}.{result.requirement}"),
+            classname=legible(f"{where(result)}.{result.requirement}"),
             name=legible(result.test or result.requirement),
             time=f"{result.seconds:.2f}",
         )

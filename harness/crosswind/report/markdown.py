@@ -25,13 +25,14 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> Iterator[str]
 
 
 def write_markdown(run: Run, folder: Path) -> None:
-    counts, found = tally.table(run), troubles(run)
-    rows = [
-        [suite, *(", ".join(said for said, _ in tally.phrases(cell)) for cell in row)]
-        for suite, row in counts.rows
-    ]
+    found = troubles(run)
     lines = [f"## Crosswind: {escaped(headline.headline(run))}", ""]
-    lines += [*table(["Suite", *counts.platforms], rows), ""]
+    for counts in tally.tables(run):
+        rows = [
+            [name, *(", ".join(said for said, _ in tally.phrases(cell)) for cell in row)]
+            for name, row in counts.rows
+        ]
+        lines += [*table([counts.heading.title(), *counts.platforms], rows), ""]
     lines += [f"- {escaped(each)}" for each in (*headline.builds(run), *headline.remarks(run))]
     for title, groups in (
         ("Failures", found.failures),

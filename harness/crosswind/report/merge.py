@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crosswind.model.errors import UsageError
 from crosswind.model.results import BuildRecord, Result, Run
-from crosswind.model.verdict import judge, worst
+from crosswind.model.verdict import cell_of, judge, worst
 from crosswind.report.conditions import differences
 from crosswind.report.story import evidence_folder
 
@@ -25,7 +25,7 @@ def merge(runs: Mapping[Path, Run]) -> Run:
         own = {} if run.options == first.options else {"options": run.options}
         for each in (result.model_copy(update=own) for result in run.results):
             # Every shard reports the cells that no test covers.
-            key = each.requirement, each.platform, each.runtime, each.test
+            key = *cell_of(each), each.runtime, each.test
             unique[key] = worst([unique.get(key, each), each])
     results = list(unique.values())
     fixed = _fixed_everywhere([run for _, run in ordered]) if len(shards) == count else []

@@ -19,7 +19,8 @@ def summary(run: Run) -> list[str]:
     found = troubles(run)
     lines = [*_paragraphs(run, found.failures), *_paragraphs(run, found.missing)]
     lines += [*headline.builds(run), *_excused(found), *headline.remarks(run)]
-    return [*_table(tally.table(run)), "", *map(one_line, [*lines, "", headline.headline(run)])]
+    drawn = [line for each in tally.tables(run) for line in _table(each)]
+    return [*drawn, "", *map(one_line, [*lines, "", headline.headline(run)])]
 
 
 def _table(counts: tally.Table) -> list[str]:
@@ -30,10 +31,10 @@ def _table(counts: tally.Table) -> list[str]:
         return text.Text(", ").join(text.Text(p, _COLOURS.get(of, "yellow")) for p, of in phrases)
 
     drawn = table.Table(box=box.ROUNDED)
-    for heading in ("suite", *counts.platforms):
+    for heading in (counts.heading, *counts.platforms):
         drawn.add_column(text.Text(one_line(heading)), overflow="fold")
-    for suite, row in counts.rows:
-        drawn.add_row(text.Text(one_line(suite)), *map(cell, map(tally.phrases, row)))
+    for name, row in counts.rows:
+        drawn.add_row(text.Text(one_line(name)), *map(cell, map(tally.phrases, row)))
     screen = console.Console(width=None if console.Console().is_terminal else _LOG_WIDTH)
     with screen.capture() as captured:
         screen.print(drawn)

@@ -1,4 +1,4 @@
-"""Counts a run's tests by suite, platform and outcome: the table that every report opens with."""
+"""The tables that every report opens with: tests by suite or variant, platform and outcome."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,10 +9,13 @@ from crosswind.model.platforms import PLATFORMS
 from crosswind.model.results import Result, Run
 from crosswind.model.suites import SUITES
 from crosswind.model.test_ids import current_id
+from crosswind.model.variants import name_of, rank
 from crosswind.model.verdict import worst
+from crosswind.report.wording import where
 
 #: The worst first.
 LABELS = ("failed", "error", "not run", "changed", "known", "passed")
+DEFAULT_VARIANT = "default"
 #: The areas of the catalogue that are not spelt as their suites are.
 _AREAS = {
     "MATCH": "matching",
@@ -26,7 +29,7 @@ _AREAS = {
 
 @dataclass(frozen=True)
 class Tested:
-    """One test on one platform, or a requirement for which the run had no test."""
+    """One run of a test, or a requirement for which the run had no test."""
 
     #: The worst of its results, of which it has one for each requirement.
     result: Result
@@ -39,9 +42,11 @@ class Tested:
 
 @dataclass(frozen=True)
 class Table:
+    #: What a row stands for.
+    heading: str
     platforms: list[str]
-    #: Each suite with its `counts` for each platform, and last the sums if there are several.
-    rows: list[tuple[str, list[dict[str, int]]]]
+    #: Each row's name, with its `counts` for each platform. None where no test was owed.
+    rows: list[tuple[str, list[dict[str, int] | None]]]
 
 
 def label(result: Result | None) -> str:
@@ -72,7 +77,7 @@ def suite_of(result: Result) -> str:
 def tests_of(run: Run) -> list[Tested]:
     results: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in run.results:
-        results[result.test or result.requirement, result.platform].append(result)
+        results[result.test or result.requirement, where(result)].append(result)
     return [Tested(worst(own), [each.requirement for each in own]) for own in results.values()]
 
 
@@ -82,22 +87,52 @@ def counts(tests: Iterable[Tested]) -> dict[str, int]:
     return {name: found[name] for name in LABELS if found[name]}
 
 
-def table(run: Run) -> Table:
+def tables(run: Run) -> list[Table]:
+    """By suite, and then by variant if the run had several."""
     tests = tests_of(run)
     platforms = list(dict.fromkeys([*PLATFORMS, *(each.result.platform for each in tests)]))
+    made = [_by_suite(run, tests, platforms), _by_variant(run, tests, platforms)]
+    return made if len(made[1].rows) > 1 else made[:1]
+
+
+def _on(platform: str, tests: Iterable[Tested]) -> list[Tested]:
+    return [each for each in tests if each.result.platform == platform]
+
+
+def _by_suite(run: Run, tests: list[Tested], platforms: list[str]) -> Table:
+    def cell(own: list[Tested], platform: str) -> dict[str, int] | None:
+        spared = all(run.spares(name, platform) for each in own for name in each.requirements)
+        return counts(_on(platform, own)) or (None if spared else {})
+
     suites: dict[str, list[Tested]] = {name: [] for name in SUITES}
     for test in tests:
         suites.setdefault(suite_of(test.result), []).append(test)
     named = [(name, own) for name, own in suites.items() if own]
+    named += [("all suites", tests)] * (len(named) > 1)
+    return Table("suite", platforms, [(n, [cell(own, p) for p in platforms]) for n, own in named])
+
+
+def _by_variant(run: Run, tests: list[Tested], platforms: list[str]) -> Table:
+    """A profile gives a further variant to one platform, and leaves no gap on the others."""
+
+    def cell(name: str, platform: str) -> dict[str, int] | None:
+        own = _on(platform, variants[name])
+        return counts(own) if own or name == name_of(run.variant) else None
+
+    variants: dict[str, list[Tested]] = defaultdict(list)
+    for test in tests:
+        variants[name_of(test.result.variant)].append(test)
     rows = [
-        (name, [counts(each for each in own if each.result.platform == p) for p in platforms])
-        for name, own in named + [("all suites", tests)] * (len(named) > 1)
+        (name or DEFAULT_VARIANT, [cell(name, each) for each in platforms])
+        for name in sorted(variants, key=rank)
     ]
-    return Table(platforms, rows)
+    return Table("variant", platforms, rows)
 
 
-def phrases(cell: dict[str, int]) -> list[tuple[str, str]]:
+def phrases(cell: dict[str, int] | None) -> list[tuple[str, str]]:
     """Each part of a cell in words, with the label that colours it."""
+    if cell is None:
+        return [("-", "")]
     told = [
         (f"{number} {name}{'s' * (name == 'error' and number > 1)}", name)
         for name, number in cell.items()

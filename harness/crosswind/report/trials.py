@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crosswind.model.results import BreachRecord, Run, TrialRecord
-from crosswind.report.wording import one_line
+from crosswind.model.variants import options_for
+from crosswind.report.wording import one_line, where
 
 TRIALS_FILE = "trials.md"
 
@@ -16,10 +17,10 @@ _LEGEND = (
 
 
 def _trials(run: Run) -> dict[str, list[TrialRecord]]:
-    """By platform. A test of several requirements has its trials in each of its results."""
+    """By platform and variant. A test has its trials in each of its results."""
     platforms: dict[str, list[TrialRecord]] = defaultdict(list)
     for result in {each.test: each for each in run.results if each.trials}.values():
-        platforms[result.platform] += result.trials
+        platforms[where(result)] += result.trials
     return platforms
 
 
@@ -68,7 +69,8 @@ def _others(platform: str, trials: list[TrialRecord]) -> Iterator[str]:
         yield from (f"## Plans on {platform}", "", *_table([header, *rows]), "")
 
 
-def _breaches(trials: list[TrialRecord]) -> Iterator[str]:
+def _breaches(run: Run, trials: list[TrialRecord]) -> Iterator[str]:
+    variants = {trial.evidence: each.variant for each in run.results for trial in each.trials}
     groups: dict[tuple[str, str], list[tuple[TrialRecord, BreachRecord]]] = defaultdict(list)
     for trial in trials:
         for breach in trial.breaches:
@@ -80,7 +82,8 @@ def _breaches(trials: list[TrialRecord]) -> Iterator[str]:
         label = f"known ({reference})" if reference else "NEW"
         yield f"- {label}: {signature}, {sum(b.count for _, b in group)}x in {len(group)} trial(s)"
         yield f"  - {trial.name or 'the plan'}: {breach.text}"
-        yield f"  - to replay: {trial.evidence}/plan.toml"
+        words = [f"{trial.evidence}/plan.toml", *options_for(variants[trial.evidence])]
+        yield f"  - to replay: {' '.join(words)}"
 
 
 def as_markdown(run: Run) -> str:
@@ -90,7 +93,7 @@ def as_markdown(run: Run) -> str:
     for platform, trials in platforms.items():
         lines += _grid(platform, trials)
         lines += _others(platform, [t for t in trials if not t.point and not t.observation])
-    lines += _breaches([trial for trials in platforms.values() for trial in trials])
+    lines += _breaches(run, [trial for trials in platforms.values() for trial in trials])
     return "".join(f"{one_line(line)}\n" for line in lines)
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from crosswind.model.failures import with_stacks
 from crosswind.model.results import Result, Run
 from crosswind.report.tally import LABELS, Tested, label, natural, tests_of
-from crosswind.report.wording import counted, first_line, listed, without_numbers
+from crosswind.report.wording import counted, first_line, listed, where, without_numbers
 
-_MAX_NAMED, _MAX_FRAMES = 3, 5
+_MAX_NAMED, _MAX_PLACES, _MAX_FRAMES = 3, 6, 5
 _HAPPENED = {
     "failed": "failed",
     "error": "ended in an error, which says nothing about HTCondor,",
@@ -40,7 +40,7 @@ class Group:
         """What happened, to which tests and where. The reason is `first.message`."""
         names, count = self.requirements, len(self.tests)
         about = listed(names, _MAX_NAMED, "more requirements")
-        platforms = listed(each.result.platform for each in self.tests)
+        platforms = listed((where(each.result) for each in self.tests), _MAX_PLACES)
         if not self.first.test:
             return f"Nothing tested {about} on {platforms}."
         subject = "The test" if count == 1 else counted(count, "test")

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from crosswind.model.results import Result
+from crosswind.model.variants import name_of
+
 #: What would steer a terminal, or is no character at all to XML and UTF-8.
 _ILLEGIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -31,6 +34,11 @@ def listed(words: Iterable[str], most: int = 100, rest: str = "more") -> str:
     if len(others) > most:
         others, last = others[:most], f"{len(others) + 1 - most} {rest}"
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def where(result: Result) -> str:
+    """The platform, and the variant if it is not the default, as they stand in a test's id."""
+    return "+".join(filter(None, (result.platform, name_of(result.variant))))
 
 
 def without_numbers(text: str) -> str:

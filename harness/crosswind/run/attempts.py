@@ -1,6 +1,5 @@
 """One case as it runs: its lab, its faults, and all that has gone wrong."""
 
-import dataclasses
 import math
 import time
 from collections.abc import Iterable, Sequence
@@ -47,7 +46,7 @@ class Attempt:
         """A lab that fails to start stays until `close`, so that its evidence can be collected."""
         case = self.case
         case.check_version(self.options.settings)
-        settings = dataclasses.replace(self.options.settings, variant=case.variant)
+        settings = self.options.settings.under(case.variant)
         self.lab = lab = Lab(case.topology, case.placements, settings, programs)
         lab.build()
         if starting := [node for node in lab.nodes if node.name not in case.unstarted]:

@@ -11,7 +11,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import Target
 from crosswind.model.results import Result
 from crosswind.model.topology import Topology
-from crosswind.model.variants import Variant
+from crosswind.model.variants import Variant, name_of
 from crosswind.model.versions import has_fix, in_range
 
 UNREACHED = "the run ended before this test"
@@ -38,6 +38,11 @@ class Case:
     repeat_of: str = ""
 
     @property
+    def where(self) -> str:
+        """The target, and the variant if it is not the default."""
+        return "+".join(filter(None, (str(self.target), name_of(self.variant.unusual))))
+
+    @property
     def evidence_folder(self) -> str:
         """Relative to the run's."""
         name = re.sub(r"[^\w.-]+", "-", self.test.rpartition("::")[2]).strip("-")
@@ -57,7 +62,7 @@ class Case:
     def results(self, **fields: Any) -> list[Result]:
         """One for each requirement."""
         fields.update(platform=self.target.platform.name, runtime=self.runtime, test=self.test)
-        fields.update(suite=self.suite, repeat_of=self.repeat_of)
+        fields.update(suite=self.suite, repeat_of=self.repeat_of, variant=self.variant.unusual)
         return [Result(requirement=name, **fields) for name in self.requirements]
 
     def unreached(self) -> list[Result]:

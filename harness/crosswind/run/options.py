@@ -27,7 +27,7 @@ from crosswind.model.platforms import PLATFORMS
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
-from crosswind.model.variants import Network, Security, Variant
+from crosswind.model.variants import DIMENSIONS, Variant
 from crosswind.run.flags import repeatable_arguments
 from crosswind.run.folder import default_folder
 from crosswind.run.shards import Shard, parse_shard
@@ -59,6 +59,14 @@ def _sources(options: Namespace) -> Sources:
     return baseline if getattr(options, "crosswind_as_baseline", False) else sources
 
 
+def _chosen(options: Namespace) -> dict[str, str]:
+    return {
+        name: one_of(f"--{name}", value, values)
+        for name, values in DIMENSIONS.items()
+        if (value := getattr(options, name)) is not None
+    }
+
+
 def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     cache = cache or Cache()
     sources = _sources(options)
@@ -72,17 +80,13 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     if not 1 <= slowdown <= _MAX_SLOWDOWN:
         raise UsageError(f"--slowdown: {slowdown:g} is out of range; give 1 to {_MAX_SLOWDOWN}")
     runtimes = Runtimes(runtime, cache, progress, site)
-    variant = Variant(
-        network=one_of("--network", options.network, typing.get_args(Network)) or "ipv4",
-        security=one_of("--security", options.security, typing.get_args(Security)) or "idtokens",
-    )
     return Settings(
         supply,
         runtimes,
         site_config,
         slowdown,
         options.pcap,
-        variant,
+        Variant().changed(_chosen(options)),
         options.reach,
         tuple(options.knock_out),
     )
@@ -93,6 +97,8 @@ class Options:
     settings: Settings
     #: As the user named it, if at all.
     profile: Profile | None
+    #: The fields of the variant that the user named, even with their defaults.
+    chosen: frozenset[str]
     required_platforms: frozenset[str]
     catalogue: Catalogue
     known_issues: list[KnownIssue]
@@ -145,6 +151,7 @@ def resolve(given: Namespace, here: Path) -> Options:
     return Options(
         settings=settings,
         profile=one_of("--profile", given.profile, typing.get_args(Profile)),
+        chosen=frozenset(_chosen(given)),
         required_platforms=frozenset(required),
         catalogue=catalogue,
         known_issues=[each for path in lists for each in load_known_issues(path, catalogue)],

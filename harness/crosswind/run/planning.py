@@ -15,7 +15,7 @@ from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Platform, Target
 from crosswind.model.requirements import Catalogue
 from crosswind.model.suites import SUITES
-from crosswind.model.topology import Topology, load_topology
+from crosswind.model.topology import Topology, load_topology, pinned_by
 from crosswind.model.variants import DIMENSIONS, PLURALS, Variant
 from crosswind.model.versions import checked_fixes, checked_range
 from crosswind.run.cases import Case
@@ -75,8 +75,8 @@ def stable_path(file: Path, here: Path) -> str:
 
 def make_case(test: MarkedTest, options: Options) -> Case:
     topology = _topology(test.nearest("topology"), test.file.parent)
-    variant = _variant(test, options.settings.variant)
-    placements = _configured(test, options.settings.place(topology, test.target, variant))
+    variant = options.settings.variant.changed(_pins(test, topology))
+    placements = _configured(test, options.settings.under(variant).place(topology, test.target))
     subject = next((each for each in placements if each.subject), placements[0])
     stopped = test.nearest("unstarted")
     applies = _applies(test)
@@ -108,7 +108,19 @@ def is_for(test: MarkedTest, platform: Platform) -> bool:
     return platform.name in _applies(test).get("platforms", PLATFORMS)
 
 
-def _variant(test: MarkedTest, usual: Variant) -> Variant:
+def variants_of(test: MarkedTest, usual: Variant) -> tuple[Variant, dict[str, Sequence[str]]]:
+    """The test's own variant in a run of this one, and the values that any run could give it."""
+    topology, applies = _topology(test.nearest("topology"), test.file.parent), _applies(test)
+    pins = _pins(test, topology)
+    own, settled = usual.changed(pins), {*pins, *pinned_by(topology)}
+    return own, {
+        name: [value] if name in settled else applies.get(PLURALS[name], DIMENSIONS[name])
+        for name, value in own
+    }
+
+
+def _pins(test: MarkedTest, topology: Topology) -> dict[str, str]:
+    """A topology that gives all its hosts one value outranks the marker, as it does in the lab."""
     pinned: dict[str, str] = {}
     for marker in reversed(test.marked("variant")):
         if marker.args or not marker.kwargs:
@@ -116,7 +128,14 @@ def _variant(test: MarkedTest, usual: Variant) -> Variant:
         for name, value in marker.kwargs.items():
             one_of("variant", name, DIMENSIONS)
             pinned[name] = one_of(f"variant: {name}", str(value), DIMENSIONS[name])
-    return usual.model_copy(update=pinned)
+    pinned |= {name: min(own) for name, own in pinned_by(topology).items() if len(own) == 1}
+    for name, value in pinned.items():
+        if value not in _applies(test).get(PLURALS[name], [value]):
+            raise UsageError(
+                f"applies: {PLURALS[name]}: the lab is pinned to {value}, so the test could never "
+                "run; remove one of the two"
+            )
+    return pinned
 
 
 def _blocked(case: Case, obstacle: str, *, required: bool) -> Case:
@@ -141,13 +160,14 @@ def requirements_of(test: MarkedTest, catalogue: Catalogue) -> list[str]:
     """A test of a user's own may name any id, or none."""
     names = [name for marker in test.marked("requirement") for name in marker.args]
     for name in names:
-        if not isinstance(name, str) or (name not in catalogue and _is_shipped(test.file)):
+        if not isinstance(name, str) or (name not in catalogue and is_shipped(test.file)):
             fix = suggest(name, catalogue)[:200]
             raise UsageError(f"requirement: {name!r} is not in requirements.toml; {fix}")
     return list(dict.fromkeys(names)) or [test.function]
 
 
-def _is_shipped(file: Path) -> bool:
+@lru_cache
+def is_shipped(file: Path) -> bool:
     return file.resolve().is_relative_to(shipped.SUITES)
 
 

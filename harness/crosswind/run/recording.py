@@ -14,6 +14,7 @@ from crosswind.model.errors import HarnessError
 from crosswind.model.known_issues import fixed
 from crosswind.model.platforms import PLATFORMS
 from crosswind.model.results import RequirementRecord, Result, Run
+from crosswind.model.test_ids import usual_id
 from crosswind.model.verdict import judge, uncovered, worst
 from crosswind.run.options import Options
 from crosswind.run.scope import Scope
@@ -108,6 +109,8 @@ class Recording:
             profile=scope.profile,
             selection=scope.selection,
             runtime=settings.runtimes.usual,
+            variant=settings.variant.unusual,
+            spared=sorted(scope.spared),
             config_sha256=settings.site_config.sha256,
             known_issues_sha256=digest(repr(options.known_issues)),
             requirements_sha256=digest(repr(sorted(options.catalogue.items()))),
@@ -121,7 +124,9 @@ class Recording:
             fixed=no_longer,
             strict_known=options.strict_known,
             requirements={
-                name: RequirementRecord(text=row.text, source=row.source, kind=row.kind)
+                name: RequirementRecord(
+                    text=row.text, source=row.source, kind=row.kind, one_platform=row.one_platform
+                )
                 for name, row in rows.items()
                 if row
             },
@@ -144,10 +149,12 @@ class Recording:
         if scope.profile and scope.owed:
             owing = {each.platform for each in results if each.required}
             platforms = [p for p in PLATFORMS if p in owing or p in options.required_platforms]
-            runtime = options.settings.runtimes.usual
+            runtime, variant = options.settings.runtimes.usual, options.settings.variant.unusual
+            # A test's further runs do not stand in for its usual one.
+            usual = [each for each in results if usual_id(each.test) == each.test]
             results += [
                 gap
-                for gap in uncovered(results, scope.owed, scope.profile, platforms, runtime)
+                for gap in uncovered(usual, scope.owed, scope.profile, platforms, runtime, variant)
                 if not (gap.platform in scope.spared and scope.owed[gap.requirement].one_platform)
             ]
         # The other shards' tests count towards coverage, and are theirs to answer for.

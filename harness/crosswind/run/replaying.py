@@ -75,7 +75,10 @@ class Replay:
     def _save(self, plan: Plan) -> None:
         """After every step, so that an interrupted run keeps what it has gained."""
         save_plan(plan, self._trials.out / SHRUNK_PLAN)
-        (self._trials.out / SHRUNK_TEST).write_text(as_test(plan), encoding="utf-8")
+        test, variant = as_test(plan), self._trials.settings.variant
+        if pins := ", ".join(f'{k}="{v}"' for k, v in variant.unusual.items()):
+            test = test.replace("\ndef test_", f"\n@pytest.mark.variant({pins})\ndef test_")
+        (self._trials.out / SHRUNK_TEST).write_text(test, encoding="utf-8")
         for file in own_files(plan):
             (self._trials.out / file.name).write_bytes(file.read_bytes())
 

@@ -6,6 +6,7 @@ import os
 import statistics
 from collections.abc import Collection, Iterable, Sequence
 
+from crosswind.model.test_ids import usual_id
 from crosswind.run.cases import Case
 from crosswind.run.shards import shipped_durations
 
@@ -29,7 +30,7 @@ def cores() -> int:
 def expected_seconds(tests: Iterable[str]) -> list[float]:
     recorded = shipped_durations()
     usual = statistics.median(recorded.values() or [15.0])
-    return [max(recorded.get(test, usual), 0.1) for test in tests]
+    return [max(recorded.get(usual_id(test), usual), 0.1) for test in tests]
 
 
 def _seconds(cases: Sequence[Case]) -> list[float]:

@@ -14,9 +14,17 @@ from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
-from crosswind.model.test_ids import former_id, moved_from
+from crosswind.model.test_ids import CROSSED, former_id, moved_from, usual_id
+from crosswind.run.crossing import Crossing, cross_section, each_value, parse_crossing
 from crosswind.run.options import Options
-from crosswind.run.planning import MarkedTest, is_for, requirements_of, stable_path
+from crosswind.run.planning import (
+    MarkedTest,
+    is_for,
+    is_shipped,
+    requirements_of,
+    stable_path,
+    variants_of,
+)
 
 #: The options of pytest and Crosswind that keep tests from running, by where they are stored.
 _NARROWING = {
@@ -51,6 +59,31 @@ class Scope:
     dropped: tuple[str, ...]
     #: The platforms on which `one_platform` rows need not run, since another stands for them.
     spared: frozenset[str]
+    #: The tests that the user named by an id with a variant, each without its file.
+    named: tuple[str, ...]
+
+    def crossings(self, test: MarkedTest, options: Options) -> list[Crossing]:
+        """The further runs of a test function, whose `id` has no parameters."""
+        function = test.id.rpartition("::")[2]
+        ids = [CROSSED.search(each) for each in self.named if each.startswith(f"{function}[")]
+        found = [parse_crossing(each[0]) for each in ids if each]
+        if self.profile in ("release", "nightly") and is_shipped(test.file) and not options.chosen:
+            found += self._of_profile(test, options)
+        return list({str(each): each for each in found if each}.values())
+
+    def _of_profile(self, test: MarkedTest, options: Options) -> list[Crossing]:
+        found = cross_section().get(test.id, [])
+        if not (found or self.profile == "nightly"):
+            return []
+        supply = options.settings.supply
+        platforms = [each for each in LINUX if supply.has("candidate", each) and is_for(test, each)]
+        if self.profile == "nightly":
+            own, open_to = variants_of(test, options.settings.variant)
+            found = [*found, *each_value(test.id, own, open_to, platforms)]
+        return [
+            each if each.platform in platforms else Crossing(platforms[0], each.choices)
+            for each in (found if platforms else ())
+        ]
 
     def includes(self, test: MarkedTest, options: Options) -> bool:
         if self.profile is None:
@@ -60,6 +93,7 @@ class Scope:
         rows = [options.catalogue.get(name) for name in requirements_of(test, options.catalogue)]
         if (
             test.target.platform.name in self.spared
+            and usual_id(test.id) == test.id
             and all(row and row.one_platform for row in rows)
             and is_for(test, options.settings.supply.usual_platform)
         ):
@@ -68,7 +102,7 @@ class Scope:
 
     def drops(self, test: str) -> bool:
         return bool(self.dropped) and any(
-            each.startswith(self.dropped) for each in (test, former_id(test))
+            each.startswith(self.dropped) for each in (test, former_id(test), usual_id(test))
         )
 
 
@@ -93,6 +127,7 @@ def scope_of(paths: Sequence[str], given: Namespace, options: Options, here: Pat
         problems=tuple(_uncollected(roots, given, here)) if whole else (),
         dropped=(*(given.deselect or ()), *ignored),
         spared=_spared(options) if thrifty else frozenset(),
+        named=tuple(path.rpartition("::")[2] for path in paths if CROSSED.search(path)),
     )
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from crosswind.model import files, shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.results import MAX_SHARDS, RESULTS_FILE, Run, ShardRecord, load_run
-from crosswind.model.test_ids import current_id
+from crosswind.model.test_ids import current_id, usual_id
 from crosswind.system.cache import digest
 
 SHIPPED_DURATIONS = shipped.SUITES / "durations.toml"
@@ -47,7 +47,7 @@ class Shard:
         usual = statistics.median(self.durations.values() or [1.0])
         # A test that does not apply takes no time. Any other takes some, whatever was recorded.
         weights = {
-            test: max(self.durations.get(test, usual), 0.1) if row["required"] else 0
+            test: max(self.durations.get(usual_id(test), usual), 0.1) if row["required"] else 0
             for test, (row, *_) in roll.items()
         }
         return divide(weights, self.count)
@@ -86,4 +86,6 @@ def shipped_durations() -> dict[str, float]:
 
 
 def durations_of(run: Run) -> dict[str, float]:
-    return {current_id(r.test): r.seconds for r in run.results if r.outcome != "not-run"}
+    """A test takes about as long in any variant, so only its usual run is timed."""
+    ran = [each for each in run.results if each.outcome != "not-run"]
+    return {current_id(r.test): r.seconds for r in ran if usual_id(r.test) == r.test}

@@ -20,7 +20,7 @@ _TRIES = 3
 
 class Sweep:
     def __init__(self, trials: Trials, shared: Path) -> None:
-        """`shared` is a folder that the run's workers have in common, for this target alone."""
+        """`shared` is a folder that the run's workers share, for this target and variant."""
         self._trials = trials
         self._shared = shared
 

@@ -17,6 +17,7 @@ from crosswind.chaos.plan import PLAN_FILE, Plan, check_hosts, save_plan
 from crosswind.chaos.trial import Trial, placements, run_trial
 from crosswind.condor.redaction import redact
 from crosswind.condor.timers import timer_records
+from crosswind.lab.settings import Settings
 from crosswind.model.errors import FaultMissed, HarnessError, Unhealthy, Violation
 from crosswind.model.failures import Failure
 from crosswind.model.functions import pack
@@ -61,8 +62,12 @@ class Trials:
         self._called: set[int] = set()
         self._lock = threading.Lock()
 
+    @property
+    def settings(self) -> Settings:
+        return self._choices.settings.under(self._test.variant)
+
     def hosts(self, plan: Plan) -> list[Placement]:
-        return placements(plan, self._choices.settings, self._test.target)
+        return placements(plan, self.settings, self._test.target)
 
     def run(self, plan: Plan) -> Trial:
         """The test fails at its end if an invariant was broken, and errs if a fault missed."""
@@ -90,7 +95,7 @@ class Trials:
             return kept
 
         watch = Watch((lambda _: None) if quiet else self.say, self.stop)
-        settings = self._choices.settings
+        settings = self.settings
         trial = run_trial(plan, self.hosts(plan), settings, self.out / folder, worth_keeping, watch)
         timers = timer_records({each.name: each.config for each in self.hosts(plan)})
         self._timers += [each for each in timers if each not in self._timers]
