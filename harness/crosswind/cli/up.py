@@ -5,14 +5,16 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from crosswind.condor.site_settings import notes, setting_records
+from crosswind.lab.families import check_possible
 from crosswind.lab.lab import Lab
 from crosswind.lab.registry import serve
 from crosswind.lab.settings import Settings
 from crosswind.lab.site_check import start_or_blame_site
-from crosswind.model.errors import UsageError
+from crosswind.model.errors import NotApplicable, UsageError
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Target
 from crosswind.model.topology import Topology, load_topology
+from crosswind.model.variants import Variant, name_of
 from crosswind.run.options import lab_settings, one_of, progress
 
 
@@ -24,6 +26,8 @@ def _describe(topology: Topology, placements: Sequence[Placement]) -> None:
         for each in placements:
             if each.pool == name:
                 facts = f"{each.platform}  {each.runtime}  {each.build}"
+                variant = Variant(network=each.network, security=each.security)
+                facts = f"{facts}  {name_of(variant.unusual)}".rstrip()
                 print(f"  {each.name:{width}}  {'+'.join(each.roles):{roles}}  {facts}")
 
 
@@ -46,6 +50,10 @@ def main(options: Namespace) -> int:
     chosen = one_of("--platform", options.platform, PLATFORMS)
     platform = PLATFORMS[chosen] if chosen else settings.supply.usual_platform
     placements = settings.place(topology, Target(platform))
+    try:
+        check_possible(placements, settings.runtimes)
+    except (NotApplicable, UsageError) as problem:
+        raise UsageError(f"{options.topology}: {problem}") from None
     if options.check:
         _describe(topology, placements)
         _describe_site(settings, placements)
@@ -54,6 +62,9 @@ def main(options: Namespace) -> int:
         if lack := settings.lacks(each):
             fix = "supply it with --build or --site"
             raise UsageError(f"{options.topology}: hosts.{each.group}: {lack}; {fix}")
+    for each in placements:
+        if reason := settings.cannot(each):
+            raise UsageError(f"{options.topology}: hosts.{each.group}: {reason}")
     settings.try_replacements()
     with Lab(topology, placements, settings) as lab:
         _describe_site(settings, placements)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from crosswind.builds.build import Build
 from crosswind.builds.supply import Supply
+from crosswind.condor import security
 from crosswind.condor.config import lab_knobs
 from crosswind.condor.dialects import dialect_for
 from crosswind.condor.instance import Instance
@@ -53,6 +54,7 @@ class Settings:
                 self.runtimes.prepare_build(self.supply.get(name, platform))
         self.try_replacements()
         self.probe()
+        security.METHODS[self.variant.security].prepare(self.supply)
 
     def probe(self) -> Probe | None:
         """What `--reach` and `--knock-out` put on each host that runs the candidate for x86_64."""
@@ -108,7 +110,7 @@ class Settings:
     @contextmanager
     def _sandbox(self, build: Build) -> Iterator[Instance]:
         """A host that is alone on its network, and is thrown away afterwards."""
-        placement = self.place(load_topology("single"), Target(build.platform))[0]
+        placement = self.under(Variant()).place(load_topology("single"), Target(build.platform))[0]
         with closing(self.runtimes.open_network()) as network:
             fabric = Fabric(network)
             with closing(network.add_host(placement, build)) as host:
@@ -129,3 +131,8 @@ class Settings:
         if not self.supply.has(placement.build, placement.platform):
             return f"no {placement.build} build for {placement.platform}"
         return self.runtimes.lacks(placement)
+
+    def cannot(self, placement: Placement) -> str | None:
+        """Why this host's build cannot use its pool's method. Asking prepares the build."""
+        build = self.supply.get(placement.build, placement.platform)
+        return security.lacks(build, placement.security)

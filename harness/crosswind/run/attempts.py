@@ -15,7 +15,7 @@ from crosswind.model.files import MAX_NUMBER, printable
 from crosswind.model.functions import pack
 from crosswind.model.resemblance import resemblances
 from crosswind.model.results import Resemblance, Result
-from crosswind.run.cases import Case
+from crosswind.run.cases import Case, check_methods
 from crosswind.run.options import Options
 from crosswind.run.outcomes import results_of
 
@@ -46,6 +46,7 @@ class Attempt:
         """A lab that fails to start stays until `close`, so that its evidence can be collected."""
         case = self.case
         case.check_version(self.options.settings)
+        check_methods(case.placements, self.options.settings)
         settings = self.options.settings.under(case.variant)
         self.lab = lab = Lab(case.topology, case.placements, settings, programs)
         lab.build()

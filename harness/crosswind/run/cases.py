@@ -2,19 +2,29 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from crosswind.lab.settings import Settings
-from crosswind.model.errors import NotApplicable
+from crosswind.model.errors import NotApplicable, Unavailable
 from crosswind.model.placement import Placement
-from crosswind.model.platforms import Target
+from crosswind.model.platforms import LINUX, Target
 from crosswind.model.results import Result
 from crosswind.model.topology import Topology
 from crosswind.model.variants import Variant, name_of
 from crosswind.model.versions import has_fix, in_range
 
 UNREACHED = "the run ended before this test"
+
+
+def check_methods(placements: Iterable[Placement], settings: Settings) -> None:
+    """`settings` are the run's. It is incomplete only if its own method is beyond the candidate."""
+    for each in placements:
+        if reason := settings.cannot(each):
+            asked = each.security == settings.variant.security
+            essential = each.build == "candidate" and each.platform in LINUX
+            raise (Unavailable if asked and essential else NotApplicable)(reason)
 
 
 @dataclass(frozen=True)

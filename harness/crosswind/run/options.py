@@ -23,11 +23,11 @@ from crosswind.model import shipped
 from crosswind.model.errors import UsageError
 from crosswind.model.files import printable, suggest
 from crosswind.model.known_issues import KnownIssue, load_known_issues
-from crosswind.model.platforms import PLATFORMS
+from crosswind.model.platforms import PLATFORMS, WINDOWS_X86_64
 from crosswind.model.requirements import Catalogue, Profile, load_catalogue
 from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.site_config import load_site_config
-from crosswind.model.variants import DIMENSIONS, Variant
+from crosswind.model.variants import DIMENSIONS, Variant, options_for
 from crosswind.run.flags import repeatable_arguments
 from crosswind.run.folder import default_folder
 from crosswind.run.shards import Shard, parse_shard
@@ -147,6 +147,11 @@ def resolve(given: Namespace, here: Path) -> Options:
     if given.hold and (given.crosswind_trials or given.baseline):
         raise UsageError("--hold: works on the tests of one build; run the failed test with it")
     settings = lab_settings(given)
+    if WINDOWS_X86_64.name in required and (beyond := options_for(settings.variant.unusual)):
+        raise UsageError(
+            f"{beyond[0]}: a Windows host has only IPv4 and IDTOKENS; "
+            f"leave out this or --require-platform {WINDOWS_X86_64}"
+        )
     arguments = repeatable_arguments(_of_this_build(given, settings.supply.sources))
     return Options(
         settings=settings,

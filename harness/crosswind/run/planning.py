@@ -7,9 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from crosswind.lab.families import check_possible
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
-from crosswind.model.errors import UsageError
+from crosswind.model.errors import NotApplicable, UsageError
 from crosswind.model.files import printable, suggest
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Platform, Target
@@ -101,7 +102,19 @@ def make_case(test: MarkedTest, options: Options) -> Case:
     for name, value in variant:
         if value not in applies.get(PLURALS[name], DIMENSIONS[name]):
             return _blocked(case, f"the test is not for --{name} {value}", required=False)
-    return _supplied(case, options.settings, options.required_platforms)
+    case = _supplied(case, options.settings, options.required_platforms)
+    return case if case.obstacle else _connected(test, case, options.settings)
+
+
+def _connected(test: MarkedTest, case: Case, settings: Settings) -> Case:
+    try:
+        check_possible(case.placements, settings.runtimes)
+    except (NotApplicable, UsageError) as problem:
+        # A shipped topology may fix some hosts' families. That is no mistake of the user's.
+        if isinstance(problem, UsageError) and not (is_shipped(test.file) and case.variant.unusual):
+            raise
+        return _blocked(case, str(problem), required=False)
+    return case
 
 
 def is_for(test: MarkedTest, platform: Platform) -> bool:

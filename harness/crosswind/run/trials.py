@@ -25,7 +25,7 @@ from crosswind.model.history import HISTORY_FILE, save_history
 from crosswind.model.known_issues import recognise
 from crosswind.model.placement import Placement
 from crosswind.model.results import BreachRecord, BuildRecord, TimerRecord, TrialRecord
-from crosswind.run.cases import Case
+from crosswind.run.cases import Case, check_methods
 from crosswind.run.options import Options
 
 #: How many trials of one test keep their evidence for the same signature.
@@ -80,6 +80,7 @@ class Trials:
     ) -> tuple[Trial, TrialRecord]:
         """A trial that does not count until its record is added to `records`."""
         check_hosts(plan, plan.name or "the plan")
+        check_methods(self.hosts(plan), self._choices.settings)
         started, kept = time.monotonic(), False
         name = re.sub(r"\W+", "-", f"{next(self._numbers)} {plan.name}").strip("-")[:80]
         folder = f"{self._test.evidence_folder}/{name}"
