@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from crosswind.condor.security import METHODS
 from crosswind.model.errors import Unavailable
 from crosswind.run.options import lab_settings
 from crosswind.system.cache import Cache
@@ -12,8 +11,8 @@ def main(options: Namespace) -> int:
     settings = lab_settings(options, Cache(refresh=options.refresh))
     named_previous = any(each.startswith("previous=") for each in options.build)
     settings.prepare(["candidate", *["previous"] * (options.all or named_previous)])
-    for method in METHODS if options.all else [settings.variant.security]:
-        METHODS[method].prepare(settings.supply)
+    if options.all:
+        settings.prepare_methods()
     for target in settings.runtimes.guest_targets() if options.all else ():
         if settings.supply.has("candidate", target.platform):
             try:

@@ -56,6 +56,11 @@ class Settings:
         self.probe()
         security.METHODS[self.variant.security].prepare(self.supply)
 
+    def prepare_methods(self) -> None:
+        """Gets what labs of every method need, beside that of the run's own."""
+        for method in security.METHODS.values():
+            method.prepare(self.supply)
+
     def probe(self) -> Probe | None:
         """What `--reach` and `--knock-out` put on each host that runs the candidate for x86_64."""
         if (self.reach or self.knocked_out) and not self._probes:

@@ -52,6 +52,8 @@ class Controller:
         with contextlib.suppress(HarnessError):
             settings.prepare(["candidate"])
             _try_site_config(settings, self.recording)
+            if self._scope.crosses and not self._scope.selection:
+                settings.prepare_methods()
         if self._options.baseline:
             baseline.run_first(self._options, pytest_arguments)
         # Building roots and importing images happen once, and are no part of a run's time.

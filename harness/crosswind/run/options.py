@@ -97,8 +97,8 @@ class Options:
     settings: Settings
     #: As the user named it, if at all.
     profile: Profile | None
-    #: The fields of the variant that the user named, even with their defaults.
-    chosen: frozenset[str]
+    #: Whether the user gave any field of the variant, even as its default.
+    names_variant: bool
     required_platforms: frozenset[str]
     catalogue: Catalogue
     known_issues: list[KnownIssue]
@@ -156,7 +156,7 @@ def resolve(given: Namespace, here: Path) -> Options:
     return Options(
         settings=settings,
         profile=one_of("--profile", given.profile, typing.get_args(Profile)),
-        chosen=frozenset(_chosen(given)),
+        names_variant=bool(_chosen(given)),
         required_platforms=frozenset(required),
         catalogue=catalogue,
         known_issues=[each for path in lists for each in load_known_issues(path, catalogue)],

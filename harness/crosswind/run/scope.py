@@ -59,6 +59,8 @@ class Scope:
     dropped: tuple[str, ...]
     #: The platforms on which `one_platform` rows need not run, since another stands for them.
     spared: frozenset[str]
+    #: Whether the profile repeats tests in further variants.
+    crosses: bool
     #: The tests that the user named by an id with a variant, each without its file.
     named: tuple[str, ...]
 
@@ -67,7 +69,7 @@ class Scope:
         function = test.id.rpartition("::")[2]
         ids = [CROSSED.search(each) for each in self.named if each.startswith(f"{function}[")]
         found = [parse_crossing(each[0]) for each in ids if each]
-        if self.profile in ("release", "nightly") and is_shipped(test.file) and not options.chosen:
+        if self.crosses and is_shipped(test.file):
             found += self._of_profile(test, options)
         return list({str(each): each for each in found if each}.values())
 
@@ -127,6 +129,7 @@ def scope_of(paths: Sequence[str], given: Namespace, options: Options, here: Pat
         problems=tuple(_uncollected(roots, given, here)) if whole else (),
         dropped=(*(given.deselect or ()), *ignored),
         spared=_spared(options) if thrifty else frozenset(),
+        crosses=profile in ("release", "nightly") and not options.names_variant,
         named=tuple(path.rpartition("::")[2] for path in paths if CROSSED.search(path)),
     )
 

@@ -20,6 +20,11 @@ ON_BOTH = """
     @pytest.mark.requirement("OWN-02")
     def test_on_each(crosswind_attempt): pass
 """
+#: No build's library has this name in it.
+WITHOUT_KERBEROS = """
+from crosswind.condor.security.kerberos import Kerberos
+Kerberos.library = "libnothing-of-the-kind"
+"""
 
 
 def run(folder, body, *arguments):
@@ -83,6 +88,7 @@ def test_test_for_other_variants_is_neither_run_nor_required(tmp_path):
     [
         ('variant(network="ip6")', "variant: network: unknown value 'ip6'; did you mean 'ipv6'?"),
         ('variant(securty="ssl")', "variant: unknown value 'securty'; did you mean 'security'?"),
+        ('variant(network="dual")\n@pytest.mark.applies(networks="ipv4")', "could never run"),
         ('variant("ipv6")', "variant: name each value"),
         ('applies(securities=["tls"])', "applies: securities: unknown value 'tls'"),
     ],
@@ -92,3 +98,72 @@ def test_bad_marker_stops_the_run(tmp_path, marker, said):
 
     assert ran.status == 2
     assert said in ran.stdout + ran.stderr
+
+
+MIXED = """
+schema = 1
+[pools.p]
+[hosts]
+cm = { pool = "p", roles = ["manager", "submit"] }
+worker = { pool = "p", roles = ["execute"], network = "ipv4" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["run", "--network=ip6"], "--network: unknown value 'ip6'; did you mean 'ipv6'?"),
+        (["chaos", "--security="], "--security: unknown value ''"),
+        (["run", "--security=ssl", "--require-platform=windows-x86_64"], "only IPv4 and IDTOKENS"),
+        (["up", "mixed.toml", "--check", "--network=ipv6"], "they cannot talk"),
+        (["run", "test_own.py", "-n0", "--network=ipv6"], "they cannot talk"),
+        (["replay", "plan.toml", "--network=ipv6"], "they cannot talk"),
+    ],
+)
+def test_what_cannot_work_is_refused(tmp_path, arguments, said):
+    (tmp_path / "mixed.toml").write_text(MIXED)
+    plan = f'schema = 1\ntopology = "{tmp_path}/mixed.toml"\njobs = [{{ host = "cm" }}]\n'
+    (tmp_path / "plan.toml").write_text(plan)
+    write_files(tmp_path, test_own='@pytest.mark.topology("mixed.toml")\ndef test_it(lab): pass')
+    ran = command(tmp_path, "crosswind", *arguments)
+
+    assert ran.status == 2
+    assert said in ran.stdout + ran.stderr
+
+
+def test_record_has_each_results_variant_and_an_id_may_name_one(tmp_path):
+    body = """
+        def test_free(crosswind_attempt): pass
+
+        @pytest.mark.variant(security="idtokens")
+        def test_pinned(crosswind_attempt): pass
+    """
+    write_files(tmp_path, test_own=body)
+    ids = ["free[linux-x86_64]", "free[linux-x86_64+dual]", "pinned[linux-x86_64]"]
+    tests = [f"test_own.py::test_{each}" for each in ids]
+    ran = command(tmp_path, "crosswind", "run", *tests, "-n0", "--security=ssl", "--out=out")
+
+    assert ran.status == 0
+    assert ran.record["variant"] == {"security": "ssl"}
+    assert {each["test"]: each["variant"] for each in ran.record["results"]} == {
+        tests[0]: {"security": "ssl"},
+        tests[1]: {"network": "dual", "security": "ssl"},
+        tests[2]: {},
+    }
+
+
+@pytest.mark.parametrize(("option", "status"), [("--security=kerberos", 3), ("--network=ipv4", 0)])
+def test_method_that_the_build_lacks_is_owed_only_if_the_user_asked(tmp_path, option, status):
+    (tmp_path / "conftest.py").write_text(WITHOUT_KERBEROS)
+    body = """
+        @pytest.mark.variant(security="kerberos")
+        def test_kerberos(lab): pass
+
+        def test_other(crosswind_attempt): pass
+    """
+    ran = run(tmp_path, body, option, "-k", "linux-x86_64")
+
+    assert ran.status == status
+    result = ran.result("test_kerberos")
+    assert result["outcome"] == "not-run"
+    assert result["message"] == "debian:trixie for linux-x86_64 was built without KERBEROS"
