@@ -17,8 +17,11 @@ _CHILD_CRASH = re.compile(
     rf"(Starter|Shadow|Local starter) pid (\d+) (?:for job \S+ )?"
     rf"(?:died|exited) (?:on|with) {_CRASHED}"
 )
-_STACK_DUMP = re.compile(r"Stack dump for process (\d+).*((?:\n.*\[0x[0-9a-f]+\]$)*)", re.MULTILINE)
-_EXCEPTION = re.compile(r"(?:\(pid:(\d+)\) .*)?Intercepting an unhandled exception()")
+_STACK_DUMP = re.compile(
+    r"(?:Caught (signal \d+).*\n)?Stack dump for process (\d+).*((?:\n.*\[0x[0-9a-f]+\]$)*)",
+    re.MULTILINE,
+)
+_EXCEPTION = re.compile(r"(?:\(pid:(\d+)\) .*)?Intercepting an unhandled exception")
 #: SIGBUS and SIGSEGV, and the access violation and in-page error of Windows.
 _BAD_ACCESS = re.compile(r"signal (7|11)\b|-107374181[89]")
 _DAEMON_OF_LOG = {"start": "startd", "sched": "schedd", "sharedport": "shared_port"}
@@ -105,10 +108,14 @@ def _exits(master_log: Sequence[LogLine]) -> Iterator[_Sign]:
 def _crashes(log_name: str, text: str) -> Iterator[_Sign]:
     stem = log_name.partition("Log")[0].lower()
     daemon = _DAEMON_OF_LOG.get(stem, stem)
-    for pattern, how in ((_STACK_DUMP, "a stack dump"), (_EXCEPTION, "an unhandled exception")):
-        for found in pattern.finditer(text):
-            said = f"the {daemon} crashed: {log_name} has {how}"
-            yield _Sign(daemon, int(found[1] or 0), how, said, dump=found[2].strip())
+    crashed = f"the {daemon} crashed: {log_name} has"
+    # The master may not have reported the signal yet, so take it from the daemon's own words.
+    for signal, pid, frames in _STACK_DUMP.findall(text):
+        how = f"a stack dump after {signal}" if signal else "a stack dump"
+        yield _Sign(daemon, int(pid), how, f"{crashed} a stack dump", dump=frames.strip())
+    for pid in _EXCEPTION.findall(text):
+        how = "an unhandled exception"
+        yield _Sign(daemon, int(pid or 0), how, f"{crashed} {how}")
     for found in _CHILD_CRASH.finditer(text):
         child = found[1].lower().removeprefix("local ")
         yield _Sign(child, int(found[2]), found[0], f"a {child} crashed: {found[0]}")

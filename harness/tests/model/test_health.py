@@ -142,3 +142,11 @@ def test_repeated_crash_shows_only_the_stack_from_its_core():
         "The stack of the startd on worker:",
         "#0 named",
     ]
+
+
+def test_crash_that_the_master_has_not_reported_yet_names_its_signal():
+    log = "Caught signal 11: si_code=1\nStack dump for process 41 at timestamp 1 (0 frames)\n"
+
+    (crash,) = deaths("submit", {"SchedLog": log}, planned=())
+
+    assert (crash.kind, crash.seen) == ("crash", "a stack dump after signal 11")
