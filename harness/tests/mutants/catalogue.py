@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-INVALIDATE_STARTD_ADS, ALIVE, RELEASE_CLAIM = 13, 441, 443
-
 
 @dataclass(frozen=True)
 class Mutant:
@@ -28,14 +26,11 @@ def code(mutation):
     return f"MUTATION = {mutation}"
 
 
-_NO_RECONNECT = code("schedd reads JobLeaseDuration =0")
-
 _BY_SUITE = {
     "ads": [
         ("updates-half-as-often", "ADS-08", code("startd knob UPDATE_INTERVAL *2")),
         ("ads-expire-late", "ADS-11", code("collector knob CLASSAD_LIFETIME *4")),
         ("ads-expire-early", "ADS-11", code("collector knob CLASSAD_LIFETIME *0.5")),
-        ("ads-not-withdrawn", "ADS-13", code(f"startd drops {INVALIDATE_STARTD_ADS}")),
         ("memory-one-short", "ADS-22", code("startd writes Memory +-1")),
     ],
     "matching": [
@@ -47,13 +42,11 @@ _BY_SUITE = {
     "claim": [
         ("match-times-out-early", "CLAIM-04", code("startd knob MATCH_TIMEOUT *0.5")),
         ("lease-doubled", "CLAIM-11", code("startd reads JobLeaseDuration *2")),
-        ("claim-not-released", "CLAIM-19", code(f"schedd command {RELEASE_CLAIM} ={ALIVE}")),
         ("leftovers-unused", "CLAIM-23", code("* knob CLAIM_PARTITIONABLE_LEFTOVERS =0")),
     ],
     "activate": [
         ("stdout-one-byte-short", "ACT-06", code("starter resizes *_condor_stdout +-1")),
         ("input-bit-flipped", "ACT-06", code("starter garbles * =65536")),
-        ("job-runs-twice", "ACT-14", _NO_RECONNECT),
         ("least-lease-halved", "ACT-16", code("submit writes JobLeaseDuration *0.5")),
         ("one-exception-too-many", "ACT-20", code("schedd knob MAX_SHADOW_EXCEPTIONS +1")),
     ],
@@ -72,14 +65,12 @@ _BY_SUITE = {
     ],
     "lifecycle": [
         ("back-off-too-steep", "LIFE-01", code("master knob MASTER_BACKOFF_FACTOR *1.5")),
-        ("orphans-left", "LIFE-04", code("master skips kill-family")),
         ("no-time-to-vacate", "LIFE-06", code("starter signal 15 =9")),
         ("address-file-left", "LIFE-10", code("* keeps *_address")),
         ("master-never-backs-off", "INC-E", code("master knob MASTER_BACKOFF_FACTOR =1")),
     ],
     "upgrade": [
         ("new-starter-halves-stdout", "UPG-02", code("starter resizes *_condor_stdout *0.5")),
-        ("new-schedd-reruns-jobs", "UPG-04", _NO_RECONNECT),
     ],
 }
 

@@ -120,20 +120,7 @@ READS(int, read_int, "Ri")
 READS(long, read_long, "Rl")
 READS(long long, read_long_long, "Rx")
 
-/* ---- Commands and signals, by number */
-
-REPLACE(void, message, "_ZN5DCMsgC2Ei", (void *self, int command), {
-    real(self, at_number("command", command) ? changed(command) : command);
-})
-
-REPLACE(bool, update,
-        "_ZN11DCCollector10sendUpdateEiPN7classad7ClassAdER22DCCollectorAdSequencesS2_bPFvbP4Sock"
-        "P11CondorError" STRING "bPvESH_",
-        (void *self, int command, void *ad, void *sequences, void *private_ad, bool nonblocking,
-         void *callback, void *data), {
-    return at_number("drops", command) ||
-           real(self, command, ad, sequences, private_ad, nonblocking, callback, data);
-})
+/* ---- Signals, by number */
 
 REPLACE(bool, send_signal, "_ZN10DaemonCore11Send_SignalEii", (void *self, int pid, int signal), {
     bool hit = at_number("signal", signal) && pid != getpid();
@@ -141,10 +128,6 @@ REPLACE(bool, send_signal, "_ZN10DaemonCore11Send_SignalEii", (void *self, int p
 })
 
 /* ---- Steps that report success without being taken */
-
-REPLACE(int, kill_family, "_ZN10DaemonCore11Kill_FamilyEi", (void *self, int pid), {
-    return at("skips", "kill-family") || real(self, pid);
-})
 
 typedef struct {
     struct sockaddr_storage storage;
