@@ -1,3 +1,4 @@
+import dataclasses
 from contextlib import ExitStack, closing
 
 import pytest
@@ -25,21 +26,21 @@ def engine(machine):
 
 
 class SmallLab:
-    def __init__(self, stack):
-        self._stack = stack
+    def __init__(self, stack, network="ipv4"):
+        self._stack, self._families = stack, network
         self.network = stack.enter_context(closing(ContainerNetwork(Cache(), print)))
-        self.fabric = Fabric(self.network)
+        self.fabric = Fabric(self.network, ipv6=network != "ipv4")
 
     def add(self, name, platform=LINUX_X86_64, build=None):
-        where = placement(name, "container", platform)
+        where = dataclasses.replace(placement(name, "container", platform), network=self._families)
         host = self.network.add_host(where, build or debian(platform))
         self._stack.callback(host.close)
-        self.fabric.dns.publish({where.fqdn: host.address})
-        self.fabric.host_names[host.address] = name
+        self.fabric.dns.publish({where.fqdn: host.addresses})
+        self.fabric.name_host(name, host.addresses)
         return host
 
 
 @pytest.fixture
 def open_lab(machine):
     with ExitStack() as stack:
-        yield lambda: SmallLab(stack)
+        yield lambda *network: SmallLab(stack, *network)

@@ -164,6 +164,19 @@ def test_the_router_filters_relays_and_taps(open_lab):
     lab.fabric.check()
 
 
+@pytest.mark.parametrize("network", ["ipv6", "dual"])
+def test_containers_have_ipv6_through_the_router(open_lab, network):
+    lab = open_lab(network)
+    caller, server = lab.add("caller"), lab.add("server")
+    address = caller.resolve("server.lab.test", "ipv6")
+
+    assert address == server.addresses[-1]
+    assert caller.dial(address, 9, 20) == "refused"
+    assert [(each.target, each.family) for each in lab.fabric.connections()] == [("server", "ipv6")]
+    lab.fabric.filter.add({"ipv6": {"filter": [f"tcp dport 9 {HIT} drop"]}})
+    assert caller.dial(address, 9, seconds=1) == "silent"
+
+
 def test_an_i686_host_is_one_to_its_programs_and_in_its_shell(open_lab):
     host = open_lab().add("old", LINUX_I686)
     assert host.check("sh", "-c", "uname -m; getconf LONG_BIT").split() == ["i686", "32"]

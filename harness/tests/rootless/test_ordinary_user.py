@@ -19,6 +19,7 @@ pytestmark = pytest.mark.slow
 
 _BUILD = "from tests.runtimes.subjects import debian; print(debian().root)"
 _ONE_TEST = ("-k", "test_slot_reports_the_platform_of_its_host", "-n", "0")
+_FAULTS = Path(__file__).parents[1] / "faults"
 _CONTRACT = Path(__file__).parents[1] / "runtimes/test_contract.py"
 
 
@@ -60,6 +61,11 @@ def test_smoke_is_timed_against_root(someone, tmp_path, capsys):
 def test_hosts_meet_the_contract(someone):
     options = ["-q", "-m", "not slow", "-p", "no:cacheprovider"]
     assert " passed" in succeed(someone.python("-m", "pytest", *options, str(_CONTRACT)))
+
+
+def test_faults_work_over_ipv6(someone):
+    options = ["-q", "-k", "ipv6 or families", "-p", "no:cacheprovider"]
+    assert " passed" in succeed(someone.python("-m", "pytest", *options, str(_FAULTS)))
 
 
 def test_a_package_of_ones_own_is_installed_and_run(someone):
