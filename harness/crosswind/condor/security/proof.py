@@ -38,7 +38,7 @@ def prove_by_asking(manager: Node, method: str) -> None:
     offer = {"_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS": method} if method else {}
     address = manager.address_file("collector")[0]
     done = manager.try_tool("condor_ping", "-verbose", "-address", address, "DAEMON", env=offer)
-    if not (used := re.search(r"Authenticated using: *(\S*)", done.stdout)):
+    if not (used := re.search(r"(?m)^Authenticat(?:ed using|ion): *(\S+)", done.stdout)):
         raise HarnessError(f"nothing shows that {manager} authenticates by {_said(method)}: {done}")
     _require(method, {used[1].removeprefix("none")}, f"a tool authenticated to {manager}")
 
