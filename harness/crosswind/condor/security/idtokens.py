@@ -8,6 +8,8 @@ from crosswind.builds.build import Build
 from crosswind.condor.config import Knobs, trust_domain
 from crosswind.condor.instance import Instance
 from crosswind.condor.security.method import Method, Pool
+from crosswind.model.errors import ToolFailed
+from crosswind.waiting.waits import PATIENCE, stretched
 
 
 class IdTokens(Method):
@@ -32,6 +34,22 @@ class IdTokens(Method):
     def issue(self, issuer: Instance, holder: Instance, *options: object, user: str) -> None:
         """Replaces the holder's token for the issuer's pool. `options` are the tool's."""
         give_tokens(issuer, [holder], user, *options)
+
+    def approve(self, manager: Instance, request: str) -> None:
+        """Runs condor_token_request_approve on a Linux host, and answers its question."""
+        name = "condor_token_request_approve"
+        argv = ["sh", "-c", 'echo yes | "$@"', "sh", manager.dialect.tool(name), "-reqid", request]
+        done = manager.host.run(argv, deadline=stretched(PATIENCE), env=manager.dialect.environment)
+        if done.status != 0:
+            raise ToolFailed(
+                f"on {manager}, {done}", host=manager.name, what=name, seen=done.stderr
+            )
+
+    def strip(self, node: Instance) -> None:
+        """Takes away the host's tokens, and the signing keys with which it could make its own."""
+        for folder in (f"{node.host.home}/{name}" for name in ("tokens.d", "passwords.d")):
+            for name in node.host.list_folder(folder):
+                node.host.remove(f"{folder}/{name}")
 
 
 def share_key(nodes: Iterable[Instance], name: str = "POOL") -> None:

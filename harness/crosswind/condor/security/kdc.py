@@ -1,7 +1,7 @@
 """Debian's MIT KDC, on a host of its own in the lab."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from crosswind.model.errors import HarnessError
 from crosswind.model.placement import DOMAIN
@@ -14,6 +14,17 @@ REALM = DOMAIN.upper()
 PORT = 88
 
 _LOG = "/var/log/krb5kdc.log"
+_READY = "commencing operation"
+# The server runs only from so many seconds after a datagram has come until it has read them all.
+_BRAKE = """
+unread() { ss -Hlun | grep -q '^UNCONN  *[1-9]'; }
+while kill -s STOP "$0"; do
+    until unread; do sleep 0.1; done
+    sleep "$1"
+    kill -s CONT "$0"
+    while sleep 0.05; unread; do :; done
+done
+"""
 _SERVER = f"""
 [kdcdefaults]
 kdc_listen = {PORT}
@@ -60,9 +71,45 @@ class Kdc:
         host.write("/etc/krb5kdc/kdc.conf", _SERVER.encode())
         master_password = secrets.token_hex(16)
         self._run("kdb5_util", "create", "-s", lines=[master_password, master_password])
-        self.pid = host.spawn(["krb5kdc", "-n"], output=_LOG, env={})
-        if not any(self.log("commencing operation") for _ in ticks(stretched(PATIENCE))):
-            raise HarnessError(f"the KDC did not start: {' '.join(self.log()[-3:])}")
+        self._server = self._brake = 0
+        self.start()
+
+    @property
+    def troubled(self) -> bool:
+        return not self._server or bool(self._brake)
+
+    def start(self) -> None:
+        earlier = len(self.log(_READY))
+        self._server = self.host.spawn(["krb5kdc", "-n"], output=_LOG, env={})
+        self._await(lambda: len(self.log(_READY)) > earlier, "start")
+
+    def stop(self) -> None:
+        self._require_untroubled()
+        self._end(self._server)
+        self._server = 0
+
+    def slow_down(self, seconds: float) -> None:
+        self._require_untroubled()
+        argv = ["bash", "-c", _BRAKE, str(self._server), f"{seconds:g}"]
+        self._brake = self.host.spawn(argv, output=_LOG, env={})
+        self._await(lambda: any(each.stopped for each in self.host.processes()), "slow down")
+
+    def speed_up(self) -> None:
+        self._end(self._brake)
+        self._brake = 0
+        self.host.signal(self._server, "CONT")
+
+    def _require_untroubled(self) -> None:
+        if self.troubled:
+            raise HarnessError("the KDC is already down or slow; heal that fault first")
+
+    def _end(self, pid: int) -> None:
+        self.host.signal(pid, "KILL")
+        self._await(lambda: all(each.pid != pid for each in self.host.processes()), "obey a signal")
+
+    def _await(self, done: Callable[[], bool], action: str) -> None:
+        if not any(done() for _ in ticks(stretched(PATIENCE))):
+            raise HarnessError(f"the KDC did not {action}: {' '.join(self.log()[-3:])}")
 
     def log(self, text: str = "") -> list[str]:
         """The lines of its log that have this text."""
