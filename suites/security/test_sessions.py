@@ -80,11 +80,10 @@ def test_peers_use_the_servers_first_cipher_that_both_have(lab, execute):
         pytest.param("BLOWFISH", marks=pytest.mark.incident(finding="blowfish-stops-starter")),
     ],
 )
-@pytest.mark.config("execute", STARTER_DEBUG="D_NETWORK")
 @pytest.mark.unstarted
 def test_pool_runs_a_job_under_an_older_cipher(lab, execute, cipher):
     def starts_or_errors():
-        return job.event_log(Executing) or execute.log("starter", "IO: Failed to initialize")
+        return job.event_log(Executing) or execute.log("starter", "Failed to get job info")
 
     for node in lab.nodes:
         node.configure(SEC_DEFAULT_CRYPTO_METHODS=cipher)
@@ -94,7 +93,7 @@ def test_pool_runs_a_job_under_an_older_cipher(lab, execute, cipher):
     job = lab.submit.start_job(input_bytes=1_000_000)
 
     eventually(starts_or_errors)
-    assert [line.text for line in execute.log("starter", "IO: Failed to initialize")][:1] == []
+    assert [line.text for line in execute.log("starter", "Failed to get job info")][:1] == []
     assert job.finish().starts == 1
 
 
