@@ -69,6 +69,7 @@ def test_lab_whose_daemons_use_another_method_is_an_error(security, wanted):
     with lab_under(security) as lab:
         for node in lab.nodes:
             node.configure(
+                ALLOW_DAEMON="*",
                 SEC_DEFAULT_AUTHENTICATION="REQUIRED",
                 SEC_DEFAULT_AUTHENTICATION_METHODS="CLAIMTOBE",
             )
