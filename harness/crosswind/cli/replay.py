@@ -9,7 +9,6 @@ from crosswind.chaos.invariants import by_signature, judge_file
 from crosswind.chaos.plan import PLAN_FILE, load_plan
 from crosswind.chaos.trial import placements
 from crosswind.cli.chaos import run_here
-from crosswind.lab.families import check_possible
 from crosswind.model.errors import NotApplicable, UsageError
 from crosswind.model.history import HISTORY_FILE
 from crosswind.model.platforms import Target
@@ -30,11 +29,11 @@ def _judge(path: Path) -> int:
     return EXIT_STATUS["fail" if breaches else "incomplete" if gaps else "pass"]
 
 
-def _check_families(path: Path, options: Namespace) -> None:
+def _check_plan(path: Path, options: Namespace) -> None:
     plan, settings = load_plan(path), lab_settings(options)
     hosts = placements(plan, settings, Target(settings.supply.usual_platform))
     try:
-        check_possible(hosts, settings.runtimes)
+        settings.check_possible(hosts)
     except (NotApplicable, UsageError) as problem:
         raise UsageError(f"{path}: topology: {problem}") from None
 
@@ -47,7 +46,7 @@ def main(options: Namespace) -> int:
         path /= HISTORY_FILE if options.judge else PLAN_FILE
     if options.judge or path.suffix == ".jsonl":
         return _judge(path)
-    _check_families(path, options)
+    _check_plan(path, options)
     if not 1 <= options.times <= _MAX_TIMES:
         raise UsageError(f"--times: {options.times} is out of range; give 1 to {_MAX_TIMES}")
     if not 1 <= options.labs <= _MAX_LABS:

@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from crosswind.condor.site_settings import notes, setting_records
-from crosswind.lab.families import check_possible
 from crosswind.lab.lab import Lab
 from crosswind.lab.registry import serve
 from crosswind.lab.settings import Settings
@@ -14,7 +13,7 @@ from crosswind.model.errors import NotApplicable, UsageError
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import PLATFORMS, Target
 from crosswind.model.topology import Topology, load_topology
-from crosswind.model.variants import Variant, name_of
+from crosswind.model.variants import name_of
 from crosswind.run.options import lab_settings, one_of, progress
 
 
@@ -26,8 +25,7 @@ def _describe(topology: Topology, placements: Sequence[Placement]) -> None:
         for each in placements:
             if each.pool == name:
                 facts = f"{each.platform}  {each.runtime}  {each.build}"
-                variant = Variant(network=each.network, security=each.security)
-                facts = f"{facts}  {name_of(variant.unusual)}".rstrip()
+                facts = f"{facts}  {name_of(each.variant.unusual)}".rstrip()
                 print(f"  {each.name:{width}}  {'+'.join(each.roles):{roles}}  {facts}")
 
 
@@ -51,7 +49,7 @@ def main(options: Namespace) -> int:
     platform = PLATFORMS[chosen] if chosen else settings.supply.usual_platform
     placements = settings.place(topology, Target(platform))
     try:
-        check_possible(placements, settings.runtimes)
+        settings.check_possible(placements)
     except (NotApplicable, UsageError) as problem:
         raise UsageError(f"{options.topology}: {problem}") from None
     if options.check:

@@ -13,9 +13,10 @@ from crosswind.condor.instance import Instance
 from crosswind.condor.site_reading import read_site
 from crosswind.condor.site_settings import Setting, sort_out
 from crosswind.fabric.fabric import Fabric
+from crosswind.lab import families
 from crosswind.lab.replacing import check_replacements, lay_replacements
 from crosswind.lab.runtimes import Runtimes
-from crosswind.model.errors import UsageError
+from crosswind.model.errors import NotApplicable, UsageError
 from crosswind.model.functions import Function, named
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX, LINUX_X86_64, Target
@@ -130,6 +131,16 @@ class Settings:
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
         return self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)
+
+    def check_possible(self, placements: Sequence[Placement], *, clashing: bool = False) -> None:
+        """Raises `NotApplicable` for what a host cannot do, and `UsageError` for a bad topology.
+
+        `clashing` lets through a variant that is known not to work, for the test that shows it.
+        """
+        families.check_possible(placements, self.runtimes)
+        for each in () if clashing else placements:
+            if clash := each.variant.clash:
+                raise NotApplicable(clash)
 
     def lacks(self, placement: Placement) -> str | None:
         """What the user would have to supply for this host to run."""

@@ -32,6 +32,10 @@ class Placement:
     def fqdn(self) -> str:
         return f"{self.name}.{DOMAIN}"
 
+    @property
+    def variant(self) -> Variant:
+        return Variant(network=self.network, security=self.security)
+
     def answers_to(self, word: str) -> bool:
         return word in (self.name, self.group, *self.roles)
 

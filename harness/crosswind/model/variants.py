@@ -25,6 +25,13 @@ class Variant(Table):
     def unusual(self) -> dict[str, str]:
         return self.model_dump(exclude_defaults=True)
 
+    @property
+    def clash(self) -> str:
+        """Why no release of HTCondor can run in this variant, if that is so."""
+        if self.security == "kerberos" and self.network != "ipv4":
+            return "HTCondor cannot use Kerberos over IPv6 (reports/findings/kerberos-over-ipv6.md)"
+        return ""
+
     def changed(self, choices: Choices) -> "Variant":
         return self.model_copy(update=choices)
 

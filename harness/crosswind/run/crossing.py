@@ -1,7 +1,7 @@
 """The further variants in which the release and nightly profiles repeat a shipped test."""
 
-import hashlib
 import itertools
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -47,29 +47,19 @@ def cross_section() -> dict[str, list[Crossing]]:
 def each_value(
     test: str, usual: Variant, open_to: Mapping[str, Sequence[str]], platforms: Sequence[Platform]
 ) -> list[Crossing]:
-    """The fewest runs that, with the usual one, give a test every value that it is `open_to`.
+    """A few runs that, with the usual one, give a test every value that it is `open_to`.
 
     Which values and platforms meet depends on the test's id, so that over many tests all do.
     """
-    own = dict(usual)
-    done = own if all(own[name] in values for name, values in open_to.items()) else {}
-    # What the usual run has done comes last, and so is repeated only to fill a column.
-    wanted = {
-        name: sorted(values, key=lambda value: value == done.get(name))
-        for name, values in open_to.items()
-    }
-    count = max(len(values) - bool(done) for values in wanted.values())
-    if not (count and platforms and all(wanted.values())):
-        return []
-    draws = iter(hashlib.sha256(test.encode()).digest())
-    columns = {}
-    for name, values in wanted.items():
-        column, turn = [*itertools.islice(itertools.cycle(values), count)], next(draws) % count
-        columns[name] = column[turn:] + column[:turn]
-    return [
-        Crossing(
-            platforms[next(draws) % len(platforms)],
-            {name: column[row] for name, column in columns.items() if column[row] != own[name]},
-        )
-        for row in range(count)
-    ]
+    draw = random.Random(test)
+    rows = itertools.product(*open_to.values())
+    every = [usual.changed(dict(zip(open_to, row, strict=True))) for row in rows]
+    possible = [{*each} for each in every if not each.clash and platforms]
+    draw.shuffle(possible)
+    wanted = set().union(*possible) - ({*usual} if {*usual} in possible else set())
+    crossings = []
+    while wanted:
+        best = max(possible, key=lambda each: len(each & wanted))
+        wanted -= best
+        crossings.append(Crossing(draw.choice(platforms), dict(sorted(best - {*usual}))))
+    return crossings

@@ -80,13 +80,17 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
     if not 1 <= slowdown <= _MAX_SLOWDOWN:
         raise UsageError(f"--slowdown: {slowdown:g} is out of range; give 1 to {_MAX_SLOWDOWN}")
     runtimes = Runtimes(runtime, cache, progress, site)
+    variant = Variant().changed(_chosen(options))
+    if variant.clash:
+        given = " ".join(options_for(variant.unusual))
+        raise UsageError(f"{given}: {variant.clash}; leave out one of them")
     return Settings(
         supply,
         runtimes,
         site_config,
         slowdown,
         options.pcap,
-        Variant().changed(_chosen(options)),
+        variant,
         options.reach,
         tuple(options.knock_out),
     )

@@ -7,7 +7,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from crosswind.lab.families import check_possible
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
 from crosswind.model.errors import NotApplicable, UsageError
@@ -107,8 +106,9 @@ def make_case(test: MarkedTest, options: Options) -> Case:
 
 
 def _connected(test: MarkedTest, case: Case, settings: Settings) -> Case:
+    deliberate = case.variant.clash and Variant().changed(_pins(test, case.topology)).clash
     try:
-        check_possible(case.placements, settings.runtimes)
+        settings.check_possible(case.placements, clashing=bool(deliberate))
     except (NotApplicable, UsageError) as problem:
         # A shipped topology may fix some hosts' families. That is no mistake of the user's.
         if isinstance(problem, UsageError) and not (is_shipped(test.file) and case.variant.unusual):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from crosswind.model.variants import Variant
+
 from ..commands import command
 from .small import write_files
 
@@ -71,14 +73,18 @@ def test_test_for_other_variants_is_neither_run_nor_required(tmp_path):
         @pytest.mark.applies(networks=["ipv6", "dual"])
         def test_elsewhere(crosswind_attempt): assert False
 
-        @pytest.mark.applies(securities=["idtokens"])
+        @pytest.mark.variant(network="dual")
+        def test_clashing(crosswind_attempt): assert False
+
+        @pytest.mark.applies(securities=["kerberos"])
         def test_here(crosswind_attempt): pass
     """
-    ran = run(tmp_path, body, "-k", "linux-x86_64")
+    ran = run(tmp_path, body, "--security=kerberos", "-k", "linux-x86_64")
 
     assert ran.status == 0
     assert [(each["outcome"], each["message"]) for each in ran.record["results"]] == [
         ("not-run", "the test is not for --network ipv4"),
+        ("not-run", Variant(network="dual", security="kerberos").clash),
         ("passed", ""),
     ]
 
@@ -115,6 +121,7 @@ worker = { pool = "p", roles = ["execute"], network = "ipv4" }
         (["run", "--network=ip6"], "--network: unknown value 'ip6'; did you mean 'ipv6'?"),
         (["chaos", "--security="], "--security: unknown value ''"),
         (["run", "--security=ssl", "--require-platform=windows-x86_64"], "only IPv4 and IDTOKENS"),
+        (["run", "--network=dual", "--security=kerberos"], "cannot use Kerberos over IPv6"),
         (["up", "mixed.toml", "--check", "--network=ipv6"], "they cannot talk"),
         (["run", "test_own.py", "-n0", "--network=ipv6"], "they cannot talk"),
         (["replay", "plan.toml", "--network=ipv6"], "they cannot talk"),
