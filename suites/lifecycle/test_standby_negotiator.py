@@ -1,6 +1,16 @@
 import pytest
 
-from crosswind.testing import LINUX, all_have, count, eventually, has
+from crosswind.testing import (
+    EMPTY,
+    LINUX,
+    all_have,
+    always,
+    count,
+    eventually,
+    excludes,
+    has,
+    includes,
+)
 
 from ..policy.accounts import account_of
 
@@ -32,17 +42,31 @@ def await_negotiators(lab, *hosts):
 
 
 @pytest.mark.requirement("LIFE-32")
-@pytest.mark.config("cm", MASTER_HAD_BACKOFF_CONSTANT=600, MASTER_HAD_BACKOFF_CEILING=600)
-def test_backup_negotiates_once_the_primary_has_lost_its_had(lab, faults):
+def test_backup_negotiates_once_the_primarys_negotiator_is_turned_off(lab):
     await_negotiators(lab, "cm")
 
-    faults.kill(lab["cm"], "had")
-    lab["cm"].expect_exit("negotiator")
+    lab["cm"].tool("condor_off", "-daemon", "negotiator")
 
     await_negotiators(lab, "backup")
+    assert lab["cm"].daemons() == includes("collector") & excludes("had")
     job = lab.submit.start_job()
     assert job.finish().starts == 1
     assert lab["backup"].log("negotiator", f"Matched {job.id} ")
+
+
+@pytest.mark.requirement("LIFE-39")
+@pytest.mark.unstarted("submit", "execute")
+@pytest.mark.config("cm", MASTER_HAD_BACKOFF_CONSTANT=360, MASTER_HAD_BACKOFF_CEILING=3600)
+def test_negotiator_stays_down_while_its_had_is_dead(lab, faults):
+    primary = lab["cm"]
+    await_negotiators(lab, "cm")
+    primary.expect_exit(negotiator := primary.process("negotiator").pid)
+
+    faults.kill(primary, "had")
+
+    primary.wait_for_log("master", rf"The NEGOTIATOR \(pid {negotiator}\) exited")
+    always(lambda: primary.processes("negotiator"), EMPTY, seconds=10, what="unelected negotiators")
+    await_negotiators(lab, "backup")
 
 
 @pytest.mark.requirement("LIFE-33")
@@ -84,4 +108,5 @@ def test_backup_takes_over_with_the_priorities_that_the_primary_had(lab, faults)
     faults.power_off(primary)
 
     await_negotiators(lab, "backup")
-    eventually(account_of(backup, "carol", "-pool", backup.fqdn), has(PriorityFactor=64))
+    carol = account_of(backup, "carol", "-pool", backup.fqdn, "-name", backup.fqdn)
+    eventually(carol, has(PriorityFactor=64))
