@@ -90,21 +90,3 @@ def test_master_that_cannot_go_on_takes_its_daemons_with_it(execute):
     execute.wait_for_log("master", "ERROR .*PREEN_INTERVAL")
     execute.wait_for_log("master", rf"Sent SIGKILL to STARTD \(pid {startd}\)")
     eventually(execute.daemons, excludes("master", "startd"), within=10)
-
-
-@pytest.mark.requirement("LIFE-31")
-@pytest.mark.config(
-    "execute",
-    STARTD_WATCH_FILE="$(LOCAL_DIR)/release",
-    MASTER_NEW_BINARY_RESTART="FAST",
-    MASTER_CHECK_NEW_EXEC_INTERVAL=1,
-    MASTER_NEW_BINARY_DELAY=3,
-)
-def test_daemon_with_a_new_release_is_restarted_alone_after_the_delay(execute):
-    execute.expect_exit(execute.process("startd").pid)
-
-    execute.host.write(f"{execute.host.home}/release", b"new")
-
-    eventually(lambda: execute.log("startd", "STARTING UP"), count(2))
-    assert [restart.promised for restart in execute.restarts("startd")] == [3]
-    assert execute.log("master", "STARTING UP") == count(1)

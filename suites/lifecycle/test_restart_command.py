@@ -94,8 +94,8 @@ def test_restart_of_one_daemon_leaves_the_others_and_a_running_job_alone(lab):
     job = lab.submit.start_job()
     job.wait_until_running()
     restarts = [
-        (lab.manager, "negotiator", "-graceful"),
-        (lab.manager, "collector", "-fast"),
+        (lab.manager, "negotiator", "-fast"),
+        (lab.manager, "collector", "-graceful"),
         (lab.submit, "schedd", "-fast"),
     ]
 

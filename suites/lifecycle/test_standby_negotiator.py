@@ -43,6 +43,8 @@ def await_negotiators(lab, *hosts):
 
 @pytest.mark.requirement("LIFE-32")
 def test_backup_negotiates_once_the_primarys_negotiator_is_turned_off(lab):
+    # A reconfig must leave the negotiator under the control of its condor_had.
+    lab["cm"].reconfig()
     await_negotiators(lab, "cm")
 
     lab["cm"].tool("condor_off", "-daemon", "negotiator")

@@ -9,14 +9,20 @@ def submitter(lab, user):
     return f"{user}@{lab.submit.fqdn}"
 
 
+def _value(text):
+    return float(text) if re.fullmatch(r"[-+.\dE]+", text) else text.strip('"')
+
+
 def accounts(manager, *options):
-    """Each record's numbers, by the submitter's or group's name without its domain."""
-    text = manager.tool("condor_userprio", "-negotiator", "-allusers", "-long", "-legacy", *options)
-    records = {}
-    for attribute, number, value in re.findall(r"^([A-Za-z]+)(\d+) = (.*)$", text, re.MULTILINE):
-        is_number = re.fullmatch(r"[-+.\dE]+", value)
-        records.setdefault(number, {})[attribute] = float(value) if is_number else value.strip('"')
-    return {record["Name"].partition("@")[0]: record for record in records.values()}
+    """Each record, by the submitter's or group's name without its domain."""
+    text = manager.tool(
+        "condor_userprio", "-negotiator", "-allusers", "-long", "-modular", *options
+    )
+    records = [
+        {name: _value(value) for name, value in re.findall(r"^(\w+) = (.*)$", ad, re.MULTILINE)}
+        for ad in text.split("\n\n")
+    ]
+    return {record["Name"].partition("@")[0]: record for record in records if "Name" in record}
 
 
 def account_of(manager, name, *options):

@@ -9,7 +9,7 @@ pytestmark = [pytest.mark.policy, cycles_on_request]
 
 @pytest.mark.requirement("SHARE-01")
 @static_slots(5)
-@pytest.mark.config("manager", LICENCE_LIMIT=2)
+@pytest.mark.config("manager", LICENCE_LIMIT=2, USERPRIO_USE_NEGOTIATOR_MODULAR_QUERY=False)
 def test_concurrency_limit_holds_across_users_and_a_crash_of_the_negotiator(lab, faults):
     first, _ = lab.submit.start_jobs(2, concurrency_limits="licence")
     assert negotiate(lab) == {"alice": 2}
@@ -30,6 +30,7 @@ def test_concurrency_limit_holds_across_users_and_a_crash_of_the_negotiator(lab,
 
 @pytest.mark.requirement("SHARE-02")
 @static_slots(8)
+@pytest.mark.config("manager", NEGOTIATOR_CONSIDER_PREEMPTION=False)
 @pytest.mark.config(
     "manager", DISK_LIMIT=5, CONCURRENCY_LIMIT_DEFAULT=1, CONCURRENCY_LIMIT_DEFAULT_LARGE=3
 )

@@ -33,6 +33,7 @@ def test_slots_are_shared_in_inverse_ratio_to_effective_priority(lab):
 
 
 @pytest.mark.requirement("SHARE-07")
+@pytest.mark.config("manager", USERPRIO_USE_NEGOTIATOR_MODULAR_QUERY=True)
 @cycles_on_request
 @static_slots(6)
 def test_floor_and_ceiling_outweigh_priority(lab):
