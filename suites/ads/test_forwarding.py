@@ -10,10 +10,13 @@ pytestmark = [
     pytest.mark.config("cm", CONDOR_VIEW_HOST="top.lab.test"),
 ]
 
+over_tcp = pytest.mark.config("cm", UPDATE_VIEW_COLLECTOR_WITH_TCP=True)
+
 
 @pytest.mark.requirement("ADS-30")
+@pytest.mark.parametrize("protocol", ["udp", pytest.param("tcp", marks=over_tcp)])
 def test_slots_and_their_withdrawal_are_forwarded_across_a_crash_of_the_receiver(
-    lab, faults, execute
+    lab, faults, execute, protocol
 ):
     def forwarded_slots():
         return execute.ads("startd", at=lab["top"])
@@ -24,7 +27,7 @@ def test_slots_and_their_withdrawal_are_forwarded_across_a_crash_of_the_receiver
     assert execute.ads("master", at=lab["top"]) == EMPTY
 
     faults.kill(lab["top"], "collector")
-    eventually(forwarded_slots, count(1))
+    eventually(forwarded_slots, count(1), what=f"slots forwarded over {protocol}")
 
     execute.tool("condor_off", "-daemon", "startd")
     eventually(forwarded_slots, EMPTY)

@@ -106,7 +106,7 @@ def test_backup_takes_over_with_the_priorities_that_the_primary_had(lab, faults)
         path = f"{backup.host.home}/spool/Accountantnew.log"
         return backup.host.exists(path) and b"carol@lab.test" in backup.host.read(path)
 
-    eventually(backups_copy, within=ELECTION)
+    eventually(backups_copy, within=ELECTION, what="the record in the backup's spool")
     faults.power_off(primary)
 
     await_negotiators(lab, "backup")
