@@ -72,7 +72,7 @@ def test_output_is_transferred_after_a_reconnect(lab, faults, execute):
 
 
 @pytest.mark.requirement("DEF-D3")
-@pytest.mark.incident(finding="D3")
+@pytest.mark.incident(ticket=3869, finding="D3")
 # 23.9 reads the `?:` in 25.14's default with another precedence, and then matches no such slot.
 @pytest.mark.config("execute", CATALOG_SPACE=0)
 @pytest.mark.parametrize(

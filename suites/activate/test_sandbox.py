@@ -5,9 +5,12 @@ import pytest
 from crosswind.testing import (
     LINUX,
     EventKind,
+    Executing,
     Program,
     Terminated,
     all_have,
+    at_least,
+    count,
     eventually,
     excludes,
     includes,
@@ -57,3 +60,20 @@ def test_standard_output_comes_back_whatever_success_exit_code_says(lab, exit_co
     job.wait_until_ended()
 
     assert f"finished={job.key}" in job.stdout(), "the job's standard output did not come back"
+
+
+@pytest.mark.requirement("DEF-3128")
+@pytest.mark.incident(ticket=3128)
+@pytest.mark.applies(platforms=LINUX, versions=">=24.9")
+@pytest.mark.config("execute", HOST_ALIAS=".".join(["a" * 60] * 4))
+def test_common_files_reach_a_startd_whose_address_is_longer_than_a_file_name(lab, execute):
+    assert len(execute.slots()[0]["MyAddress"]) > 256
+
+    # A common file is sent apart from the job's own input.
+    job = lab.submit.start_job(
+        seconds=0, transfer_input_files=None, **{"MY.CommonInputFiles": '"input"'}
+    )
+
+    events = eventually(job.events, count(at_least(2)))
+    assert events[1] == Executing, f"the job did not start: {job.event_log()[-1]}"
+    assert job.finish().starts == 1

@@ -14,7 +14,6 @@ from crosswind.testing import (
 
 pytestmark = [
     pytest.mark.ads,
-    pytest.mark.requirement("ADS-24"),
     pytest.mark.unstarted("execute"),
     pytest.mark.config(
         "execute",
@@ -48,6 +47,7 @@ class Cron:
         return len(self._host.read(f"{self._file}.runs"))
 
 
+@pytest.mark.requirement("ADS-24")
 def test_output_is_merged_into_the_slots_that_it_selects(lab, execute):
     by_id = ["SlotId = 1", "First = 1", "- one"]
     by_constraint = ["SlotMergeConstraint = SlotID >= 3", "Late = true", "- two"]
@@ -59,6 +59,7 @@ def test_output_is_merged_into_the_slots_that_it_selects(lab, execute):
     eventually(execute.slots, [first, second, has(First=ABSENT, Late=True, Every="slot")])
 
 
+@pytest.mark.requirement("ADS-24")
 def test_prefix_and_slot_list_of_the_job_are_applied(lab, execute):
     knobs = {"STARTD_CRON_PROBE_PREFIX": "Site", "STARTD_CRON_PROBE_SLOTS": 2}
 
@@ -67,6 +68,7 @@ def test_prefix_and_slot_list_of_the_job_are_applied(lab, execute):
     eventually(execute.slots, [has(SiteValue=ABSENT), has(SiteValue=1, Value=ABSENT)])
 
 
+@pytest.mark.requirement("ADS-24")
 def test_new_output_waits_for_an_update_unless_the_job_asks_for_one(lab, execute):
     cron = Cron(lab, "Value = 1")
     eventually(cron.runs, at_least(cron.runs() + 3))
@@ -80,6 +82,7 @@ def test_new_output_waits_for_an_update_unless_the_job_asks_for_one(lab, execute
     eventually(execute.slots, all_have(Value=3), within=15, what="slots in the collector")
 
 
+@pytest.mark.requirement("ADS-24")
 @pytest.mark.parametrize("when", ["Always", "If_Changed"])
 def test_autopublish_sends_new_output_at_once(lab, execute, when):
     cron = Cron(lab, "Value = 1", STARTD_CRON_AUTOPUBLISH=when)
@@ -89,3 +92,23 @@ def test_autopublish_sends_new_output_at_once(lab, execute, when):
 
     eventually(execute.direct_slots, all_have(Value=2))
     eventually(execute.slots, all_have(Value=2), within=15, what="slots in the collector")
+
+
+@pytest.mark.requirement("DEF-3709")
+@pytest.mark.incident(ticket=3709)
+def test_new_output_counts_in_the_startds_own_policy_at_once(lab, faults, execute):
+    def starts_or_refusals():
+        return job.runs() or lab.submit.log("schedd", "NOT accepted")
+
+    cron = Cron(lab, "Closed = false", START="Closed =!= true")
+    assert lab.submit.start_job().finish().starts == 1
+    eventually(execute.slots, all_have(State="Unclaimed", Cpus=4))
+    # The collector's ad stays open to jobs, so it is for the startd to refuse.
+    faults.partition(execute, lab.manager)
+
+    cron.prints("Closed = true", "- update:true")
+    eventually(cron.runs, at_least(cron.runs() + 3))
+    job = lab.submit.start_job()
+
+    eventually(starts_or_refusals)
+    assert job.runs() == [], "the startd went by its cron job's old output"

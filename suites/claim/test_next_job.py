@@ -3,6 +3,7 @@
 import pytest
 
 from crosswind.testing import (
+    LINUX,
     Evicted,
     Executing,
     Held,
@@ -66,3 +67,28 @@ def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
     (evicted,) = eventually(lambda: job.event_log(Evicted))
     eventually(job.runs, count(2), within=35, what="runs after a cool-down of 8 s")
     assert job.runs()[1].started - evicted.time == at_least(7)
+
+
+@pytest.mark.requirement("DEF-3704")
+@pytest.mark.incident(ticket=3704)
+@pytest.mark.applies(platforms=LINUX)
+@one_slot
+@pytest.mark.config("submit", JOB_START_COUNT=1, JOB_START_DELAY=12, SCHEDD_DEBUG="D_FULLDEBUG")
+@pytest.mark.config(
+    "execute",
+    STARTD_ATTRS="DedicatedScheduler",
+    DedicatedScheduler='"DedicatedScheduler@submit.lab.test"',
+)
+def test_parallel_job_that_loses_its_claim_before_it_starts_gets_another(lab, execute):
+    # Of all the jobs that a schedd starts, only the first is spared the delay.
+    lab.submit.start_job(seconds=0).finish()
+    job = lab.submit.start_job(universe="parallel", machine_count=1, seconds=0)
+    lab.submit.wait_for_log("schedd", "start next job after 12 sec")
+
+    execute.tool("condor_vacate")
+
+    lab.submit.wait_for_log("schedd", "was deleted - not forking a shadow")
+    eventually(lambda: job.runs() or lab.submit.problems(), what="runs or crashes")
+    assert lab.submit.log("schedd", 'ERROR "') == [], "the schedd aborted"
+    job.wait_until_ended()
+    assert job.runs() == count(1)

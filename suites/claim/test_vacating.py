@@ -3,13 +3,16 @@
 import pytest
 
 from crosswind.testing import (
+    IDLE,
     LINUX,
+    SUSPENDED,
     Evicted,
     Executing,
     Submitted,
     Terminated,
     between,
     eventually,
+    has,
     includes,
 )
 
@@ -59,3 +62,21 @@ def test_slot_can_be_vacated_by_its_name(lab, execute):
 
     assert done.status == 0, f"the slot was not found: {done}"
     eventually(job.events, includes(Evicted))
+
+
+@pytest.mark.requirement("DEF-3174")
+@pytest.mark.incident(ticket=3174)
+@pytest.mark.applies(platforms=LINUX)
+def test_job_that_is_vacated_while_suspended_is_idle_and_runs_again(lab, execute):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+    execute.reconfig(WANT_SUSPEND=True, SUSPEND=True, CONTINUE=False, START=False)
+    eventually(job.ad, has(JobStatus=SUSPENDED))
+
+    execute.tool("condor_vacate", "-fast")
+
+    eventually(job.events, includes(Evicted))
+    eventually(job.ad, has(JobStatus=IDLE), within=30, what="ad of the evicted job")
+    execute.reconfig(SUSPEND=False, START=True)
+    job.wait_until_running(starts=2)
+    assert job.finish().starts == 2

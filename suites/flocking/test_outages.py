@@ -5,6 +5,8 @@ from crosswind.testing import (
     Executing,
     Submitted,
     Terminated,
+    all_have,
+    always,
     at_most,
     count,
     eventually,
@@ -68,3 +70,24 @@ def test_flock_pool_is_used_once_its_name_resolves(lab, faults, execute):
 
     eventually(job.events, includes(Executing), within=20)
     assert job.finish().host == execute.name
+
+
+@pytest.mark.requirement("DEF-3751")
+@pytest.mark.incident(ticket=3751)
+@pytest.mark.config("submit", SCHEDD_INTERVAL=1, MIN_FLOCK_LEVEL=1)
+@pytest.mark.config("away-cm", DAEMON_LIST="MASTER COLLECTOR")
+def test_negotiator_can_use_an_ad_that_is_several_short_intervals_old(lab, faults):
+    def starts_or_failures():
+        return job.event_log(Executing) or away.log("negotiator", "Failed to send NEGOTIATE")
+
+    away = lab["away-cm"]
+    job = lab.submit.start_job()
+    eventually(lambda: away.status("-submitters"), all_have(IdleJobs=1))
+    # The session in that ad is all that the flock pool's negotiator can show to the schedd.
+    faults.block(lab.submit, away, established=True, how="refuse")
+    always(job.events, [Submitted], seconds=4)
+
+    away.reconfig(DAEMON_LIST="MASTER COLLECTOR NEGOTIATOR")
+
+    first, *_ = eventually(starts_or_failures)
+    assert Executing in job.events(), f"the schedd's session was gone: {first}"

@@ -23,5 +23,7 @@ def test_defect_is_caught_before_its_fix_and_not_after(tmp_path, ticket):
     after = results(tmp_path / "after", ticket, "debian:forky")
 
     assert {build["version"] for row in before for build in row["builds"]} == {BEFORE}
-    assert ("known", ticket) in {(row["outcome"], row["reference"]) for row in before}
+    assert ("known", FIXED[ticket][0].reference) in {
+        (row["outcome"], row["reference"]) for row in before
+    }
     assert {row["outcome"] for row in after} == {"passed"}

@@ -12,7 +12,7 @@ from crosswind.model.known_issues import load_known_issues
 from crosswind.model.versions import has_fix, in_range
 
 from ..commands import ON_X86_64, run_suite
-from .figures import CATALOGUE, ISSUES
+from .figures import CATALOGUE, ISSUES, defect_of
 
 #: Made by derive.py, from the tagged source.
 TABLE = list(csv.DictReader(Path(__file__).with_name("releases.csv").read_text().splitlines()))
@@ -22,6 +22,7 @@ RELEASES = [row["release"] for row in TABLE]
 RANGES = {
     ("activate/test_ending.py", ">=24.7"): "JOB_DONE_COMMAND",
     ("activate/test_ending.py", ">=25.11"): "CLEANING",
+    ("activate/test_sandbox.py", ">=24.9"): "COMMON_FILES",
     ("activate/test_transfer.py", ">=25.4"): "BACKGROUND_OUTPUT",
     ("activate/test_transfer_retries.py", ">=24.5"): "INPUT_RETRY",
     ("ads/test_expiry.py", ">=23.2"): "STARTD_DAEMON_AD",
@@ -41,6 +42,10 @@ def having(column, value="1"):
     return [row["release"] for row in TABLE if row[column] == value]
 
 
+def but_for_releases(issue):
+    return issue.model_dump(exclude={"versions", "fixed_in"})
+
+
 def affected(issues):
     return [each for each in RELEASES if any(issue.affects(each) for issue in issues)]
 
@@ -51,7 +56,10 @@ def affected(issues):
     ids=lambda issue: f"{issue.requirement}-{issue.reference}",
 )
 def test_issue_with_a_ticket_applies_exactly_to_the_releases_that_lack_its_fix(issue):
-    assert affected([issue]) == having(issue.reference)
+    # A defect that came into several series, each at a release of its own, has an entry for each.
+    entries = [each for each in ISSUES if but_for_releases(each) == but_for_releases(issue)]
+
+    assert affected(entries) == having(defect_of(issue))
 
 
 @pytest.mark.parametrize(
