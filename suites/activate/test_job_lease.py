@@ -40,8 +40,8 @@ def test_job_is_killed_and_run_elsewhere_when_its_lease_runs_out(lab, faults, ex
     job.wait_until_running(starts=2, within=90)
     eventually(execute.direct_slots, all_have(State="Unclaimed"))
     first, second = job.runs()
-    (given_up,) = job.event_log(ReconnectFailed)
-    assert given_up.time - first.started == at_least(LEASE - 2)
+    lost, given_up = job.event_log(Disconnected, ReconnectFailed)
+    assert given_up.time == between(first.started + LEASE - 2, lost.time + LEASE + 8)
     assert first.last_beat == between(first.started + LEASE - 2, given_up.time + 5)
     assert first.last_beat < second.started, "two copies of the job ran at once"
     assert job.finish().host == "spare"
@@ -93,7 +93,7 @@ def test_first_keep_alive_probe_reveals_a_host_that_has_rebooted(lab, faults, ex
     faults.power_off(execute).heal()
 
     (noticed, *_) = eventually(lambda: job.event_log(Disconnected))
-    assert noticed.time - run.started == between(13, 40)
+    assert noticed.time - run.started == between(13, 28)
 
 
 @pytest.mark.requirement("ACT-17")

@@ -1,6 +1,6 @@
 """What a running job's two sides do when they lose touch."""
 
-import time
+import re
 
 import pytest
 
@@ -55,17 +55,14 @@ def test_lease_runs_from_the_last_message_and_not_from_the_reset(lab, faults, ex
     job = lab.submit.start_job(job_lease_duration=lease)
     run = job.wait_until_running()
     faults.freeze(execute, "starter")
-    silent_from = time.time()
     always(job.events, excludes(Disconnected), seconds=silence)
 
     faults.reset(lab.submit, execute, at="CA_CMD")
     faults.reset_open(lab.submit, execute, at="ACTIVATE_CLAIM")
 
     (given_up,) = eventually(lambda: job.event_log(ReconnectFailed))
-    waited = given_up.time - silent_from
-    assert waited == at_most(lease + 10), (
-        f"a lease of {lease} s outlasted {waited:.0f} s of silence"
-    )
+    waited = silence + given_up.time - job.event_log(Disconnected)[0].time
+    assert waited == at_most(lease + 8), f"a lease of {lease} s outlasted {waited:.0f} s of silence"
     assert given_up.time - run.started == at_least(lease - 3)
 
 
@@ -83,8 +80,8 @@ def test_starter_gives_up_on_data_that_is_never_acknowledged(lab, faults, execut
     eventually(job.stdout, includes("beat"))
 
     faults.partition(lab.submit, execute)
-    cut = time.time()
 
     # The limit is the idle time, and the 25 s that five keep-alive probes would take.
     noticed = eventually(time_outs, within=40, what="time-outs of the starter's connection")
-    assert noticed[0].time - cut == at_least(20)
+    last_delivered = float(re.findall(r"beat (\S+)\n", job.stdout())[-1])
+    assert noticed[0].time - last_delivered == between(24, 40)

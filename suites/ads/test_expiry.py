@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from crosswind.testing import (
@@ -27,6 +25,11 @@ two_workers = pytest.mark.topology("single", neighbour={"pool": "home", "roles":
 prompt_updates = pytest.mark.config("execute", UPDATE_INTERVAL=1)
 
 
+def expiry_of(slot, manager):
+    """When the collector dropped the slot's ad as stale."""
+    return manager.wait_for_log("collector", f"Removing stale ad: .*{slot['Name']}").time
+
+
 @pytest.mark.requirement("ADS-11")
 @two_workers
 @prompt_updates
@@ -35,8 +38,7 @@ def test_ads_of_a_startd_that_is_cut_off_expire_and_return(lab, faults, execute)
     with faults.partition(execute, lab.manager):
         (last,) = execute.slots()
         eventually(execute.slots, EMPTY)
-        # Up to two lifetimes, and the time that it takes to look.
-        assert time.time() - last["LastHeardFrom"] == between(6, 2 * 6 + 8)
+        assert expiry_of(last, lab.manager) - last["LastHeardFrom"] == between(6, 2 * 6 + 5)
         assert lab["neighbour"].slots() == count(1)
 
     eventually(execute.slots, all_have(DaemonStartTime=last["DaemonStartTime"]))
@@ -53,7 +55,9 @@ def test_ad_of_a_silent_startd_is_kept_for_a_whole_lifetime(lab, faults, execute
     lab.manager.reconfig(CLASSAD_LIFETIME=16)
 
     eventually(execute.slots, EMPTY)
-    assert time.time() - last["LastHeardFrom"] == at_least(16)
+    (reconfig,) = lab.manager.log("collector", "Got SIGHUP")
+    assert expiry_of(last, lab.manager) - last["LastHeardFrom"] == at_least(16)
+    assert expiry_of(last, lab.manager) - reconfig.time == between(14.5, 26)
 
 
 @pytest.mark.requirement("ADS-12")
@@ -76,12 +80,17 @@ def test_ad_with_a_longer_lifetime_of_its_own_outlives_the_others(lab, faults, e
 def test_ad_with_a_shorter_lifetime_of_its_own_goes_before_the_others(lab, faults, execute):
     # The next sweep is one lifetime from now, when neither ad will be as old as that.
     lab.manager.reconfig(CLASSAD_LIFETIME=14)
-    eventually(lab.manager.status, count(2, LastHeardFrom=at_least(time.time() + 3)))
+    reconfig = lab.manager.wait_for_log("collector", "Got SIGHUP")
+    eventually(lab.manager.status, count(2, LastHeardFrom=at_least(reconfig.time + 2)))
+    (brief,), (usual,) = execute.slots(), lab["neighbour"].slots()
     faults.partition(lab.all("execute"), lab.manager)
 
     eventually(execute.slots, EMPTY)
 
-    assert lab["neighbour"].slots() == count(1)
+    gone = expiry_of(brief, lab.manager)
+    # Both ads fell silent together, so by one lifetime they would have gone in one sweep.
+    together = lab.manager.log("collector", f"Removing stale ad: .*{usual['Name']}")
+    assert [line for line in together if line.time < gone + 7] == []
 
 
 @pytest.mark.requirement("ADS-13")

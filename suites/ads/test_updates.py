@@ -2,15 +2,7 @@ import time
 
 import pytest
 
-from crosswind.testing import (
-    DEFAULT,
-    all_have,
-    any_has,
-    between,
-    count,
-    eventually,
-    has,
-)
+from crosswind.testing import DEFAULT, all_have, any_has, between, count, eventually, has
 
 from .queries import after_updates
 
@@ -47,6 +39,8 @@ def test_collector_stamps_an_ad_with_its_time_count_and_sender(execute):
     "execute", STARTD_ATTRS="AuthenticatedIdentity", AuthenticatedIdentity='"somebody@else.test"'
 )
 def test_sender_cannot_choose_its_identity(execute):
+    assert execute.direct_slots() == all_have(AuthenticatedIdentity="somebody@else.test")
+
     assert execute.slots() == all_have(AuthenticatedIdentity="condor@home.lab.test")
 
 
@@ -74,10 +68,10 @@ def test_change_of_state_is_published_ahead_of_the_periodic_update(lab, execute)
 
 @pytest.mark.requirement("ADS-10")
 @pytest.mark.unstarted("execute")
-@pytest.mark.config("execute", UPDATE_OFFSET=8, UPDATE_INTERVAL=DEFAULT)
+@pytest.mark.config("execute", UPDATE_OFFSET=10, UPDATE_INTERVAL=DEFAULT)
 def test_offset_postpones_the_first_update(lab, execute):
     lab.start(execute)
 
     first = lab.connections(execute, lab.manager, "UPDATE_STARTD_AD")[0]
-    delay = round(first.opened - execute.log("startd")[0].time)
-    assert delay == between(7, 30), f"the first update came after {delay} s"
+    delay = round(first.opened - execute.log("startd", "New pSlot allocated")[0].time)
+    assert delay == between(9, 18), f"the first update came after {delay} s"

@@ -7,6 +7,7 @@ from crosswind.testing import (
     Submitted,
     all_have,
     any_has,
+    at_most,
     between,
     count,
     eventually,
@@ -30,13 +31,14 @@ def test_job_is_matched_again_after_its_claim_request_is_reset(lab, faults, exec
 
 
 @pytest.mark.requirement("CLAIM-24")
-@pytest.mark.config(STARTD_CONTACT_TIMEOUT=3)
+@pytest.mark.config(STARTD_CONTACT_TIMEOUT=10)
 @pytest.mark.parametrize("how", ["refuse", "drop"])
 def test_match_is_dropped_when_the_startd_cannot_be_reached(lab, faults, execute, how):
     with faults.block(lab.submit, execute, how=how):
         job = lab.submit.start_job()
-        # Well short of the default time-out, 45 s.
-        lab.submit.wait_for_log("schedd", r"Match record .* deleted", within=35)
+        dropped = lab.submit.wait_for_log("schedd", r"Match record .* deleted")
+        matched = lab.manager.log("negotiator", "Successfully matched")[0]
+        assert dropped.time - matched.time == (between(8.5, 18) if how == "drop" else at_most(8))
         assert job.events() == [Submitted]
 
     assert job.finish().starts == 1
@@ -92,7 +94,9 @@ def test_startd_that_is_shutting_down_refuses_a_claim(lab, faults, execute):
 
 @pytest.mark.requirement("CLAIM-08")
 @pytest.mark.topology("one-slot")
-@pytest.mark.config(REQUEST_CLAIM_TIMEOUT=6, NEGOTIATOR_CONSIDER_EARLY_PREEMPTION=True)
+@pytest.mark.config(NEGOTIATOR_CONSIDER_EARLY_PREEMPTION=True)
+# The schedd looks for overdue requests once an interval.
+@pytest.mark.config("submit", REQUEST_CLAIM_TIMEOUT=10, SCHEDD_INTERVAL=2)
 @pytest.mark.config("execute", RANK="TARGET.RequestMemory", MAXJOBRETIREMENTTIME=3600)
 def test_request_that_waits_behind_a_retiring_job_is_abandoned(lab, execute):
     retiring = lab.submit.start_job(request_memory=128)
@@ -103,7 +107,7 @@ def test_request_that_waits_behind_a_retiring_job_is_abandoned(lab, execute):
 
     abandoned = lab.submit.wait_for_log("schedd", "Timed out requesting claim")
     request = lab.connections(lab.submit, execute, at="REQUEST_CLAIM")[1]
-    assert abandoned.time - request.opened == between(5, 30)
+    assert abandoned.time - request.opened == between(9, 19)
     assert "Claimed/Retiring" in [move.new for move in execute.transitions()]
     assert preferred.events() == [Submitted]
     assert [job.finish().starts for job in (retiring, preferred)] == [1, 1]

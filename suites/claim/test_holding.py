@@ -8,6 +8,8 @@ pytestmark = [pytest.mark.claim, pytest.mark.topology("one-slot")]
 
 
 @pytest.mark.requirement("CLAIM-01")
+# As in CLAIM-04, which is the control: only so could the negotiator's notice arrive.
+@pytest.mark.config("execute", USE_SHARED_PORT=False)
 def test_matched_slot_goes_straight_from_unclaimed_to_claimed(lab, execute):
     lab.submit.start_job().finish()
 
@@ -72,7 +74,7 @@ def test_caller_without_a_reverse_name_is_shown_by_address_and_runs_its_job(lab,
 
 
 @pytest.mark.requirement("CLAIM-04")
-@pytest.mark.config(NEGOTIATOR_INFORM_STARTD=True, MATCH_TIMEOUT=5)
+@pytest.mark.config(NEGOTIATOR_INFORM_STARTD=True, MATCH_TIMEOUT=8)
 # The negotiator's notice is a datagram, which shared port does not take.
 @pytest.mark.config("execute", USE_SHARED_PORT=False)
 def test_slot_that_is_matched_but_never_claimed_frees_itself(lab, faults, execute):
@@ -81,18 +83,19 @@ def test_slot_that_is_matched_but_never_claimed_frees_itself(lab, faults, execut
         moves = eventually(execute.transitions, count(at_least(4)))[1:4]
 
     assert [move.new for move in moves] == ["Matched/Idle", "Owner/Idle", "Unclaimed/Idle"]
-    assert moves[1].time - moves[0].time == between(4, 15)
+    assert moves[1].time - moves[0].time == between(7, 14)
     assert job.finish().starts == 1
 
 
 @pytest.mark.requirement("CLAIM-20")
+@pytest.mark.config("submit", SCHEDD_INTERVAL=2)
 def test_keep_claim_idle_holds_the_slot_for_that_long(lab, execute):
-    job = lab.submit.start_job(keep_claim_idle=8)
+    job = lab.submit.start_job(keep_claim_idle=12)
     job.finish()
 
     eventually(execute.slots, all_have(State="Claimed", Activity="Idle"))
     (release, *_) = eventually(lambda: lab.connections(lab.submit, execute, at="RELEASE_CLAIM"))
-    assert release.opened - job.runs()[0].last_beat == between(7, 30)
+    assert release.opened - job.wait_until_ended().time == between(11, 22)
     eventually(execute.slots, all_have(State="Unclaimed"))
 
 

@@ -112,7 +112,7 @@ def test_startd_drops_a_claim_that_a_new_schedd_does_not_know(lab, faults, execu
 
 @pytest.mark.requirement("CLAIM-16")
 @pytest.mark.applies(versions=">=25.4")
-@pytest.mark.config(ALIVE_INTERVAL=2, MAX_CLAIM_ALIVES_MISSED=100)
+@pytest.mark.config(ALIVE_INTERVAL=3, MAX_CLAIM_ALIVES_MISSED=100)
 def test_schedd_forgets_an_idle_claim_after_six_silent_intervals(lab, execute):
     # With the default lease of 40 minutes, the startd's first keep-alive is far off.
     make_idle_claim(lab, execute)
@@ -120,6 +120,6 @@ def test_schedd_forgets_an_idle_claim_after_six_silent_intervals(lab, execute):
     forgotten = lab.submit.wait_for_log("schedd", r"Match record .* deleted")
 
     (request,) = lab.connections(lab.submit, execute, at="REQUEST_CLAIM")
-    assert forgotten.time - request.opened == between(11, 30)
+    assert forgotten.time - request.opened == between(6 * 3 - 1, 33)
     always(execute.direct_slots, all_have(State="Claimed"), seconds=2)
     assert lab.connections(at=("ALIVE", "RELEASE_CLAIM")) == []

@@ -9,6 +9,7 @@ from crosswind.testing import (
     Held,
     Submitted,
     at_least,
+    between,
     count,
     eventually,
     has,
@@ -57,7 +58,8 @@ def test_claim_that_ended_with_a_hold_is_not_used_for_the_next_job(lab, execute)
 @pytest.mark.requirement("DEF-3059")
 @pytest.mark.incident(ticket=3059)
 @pytest.mark.applies(versions=">=23.8")
-@pytest.mark.config("submit", SYSTEM_ON_VACATE_COOL_DOWN=8)
+# Newer schedds raise every cool-down to SYSTEM_COOLDOWN_DURATION, which is 20 s by default.
+@pytest.mark.config("submit", SYSTEM_ON_VACATE_COOL_DOWN=8, SYSTEM_COOLDOWN_DURATION=1)
 def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
     job = lab.submit.start_job()
     job.wait_until_running()
@@ -66,7 +68,9 @@ def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
 
     (evicted,) = eventually(lambda: job.event_log(Evicted))
     eventually(job.runs, count(2), within=35, what="runs after a cool-down of 8 s")
-    assert job.runs()[1].started - evicted.time == at_least(7)
+    end = job.ad()["JobCoolDownExpiration"]
+    assert end - evicted.time == between(6.5, 14)
+    assert job.runs()[1].started == at_least(end)
 
 
 @pytest.mark.requirement("DEF-3704")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crosswind.testing import COMPLETED, Executing, Submitted, always, count, eventually, has
+from crosswind.testing import COMPLETED, count, eventually, has
 
 pytestmark = [pytest.mark.claim, pytest.mark.topology("one-slot")]
 
@@ -39,13 +39,13 @@ def test_work_life_of_0_allows_one_job_a_claim_and_of_minus_1_any_number(lab, cl
 
 
 @pytest.mark.requirement("CLAIM-18")
-@pytest.mark.config(CLAIM_WORKLIFE=12)
+@pytest.mark.config(CLAIM_WORKLIFE=26)
 def test_claim_past_its_work_life_finishes_its_job_and_takes_no_more(lab):
-    jobs = early, straddling, late = lab.submit.start_jobs(3)
-    early.finish()
-    straddling.wait_until_running()
+    # The first job ends after half of the work life, and the second well before twice that life.
+    early, straddling = lab.submit.start_jobs(2, seconds=14)
+    late = lab.submit.start_job(seconds=0)
 
-    always(straddling.events, [Submitted, Executing], seconds=12)
-
-    assert [job.finish().starts for job in jobs] == [1, 1, 1]
+    for job in (early, straddling, late):
+        job.wait_until_ended()
+        assert job.finish().starts == 1
     assert claim_of(early) == claim_of(straddling) != claim_of(late)

@@ -38,7 +38,7 @@ def test_vacated_job_is_queued_again_and_its_schedd_is_told(lab, execute, manner
 
 @pytest.mark.requirement("CLAIM-21")
 @pytest.mark.applies(platforms=LINUX)
-@pytest.mark.config("execute", MachineMaxVacateTime=5)
+@pytest.mark.config("execute", MachineMaxVacateTime=8)
 def test_job_that_ignores_a_vacate_is_killed_when_its_time_is_up(lab, execute):
     job = lab.submit.start_job(kill_sig="SIGCONT")
     job.wait_until_running()
@@ -47,7 +47,7 @@ def test_job_that_ignores_a_vacate_is_killed_when_its_time_is_up(lab, execute):
 
     job.wait_until_running(starts=2)
     (vacating,) = (move for move in execute.transitions() if move.new == "Preempting/Vacating")
-    assert job.runs()[0].last_beat - vacating.time == between(3.5, 15)
+    assert job.runs()[0].last_beat - vacating.time == between(6.5, 14)
     assert job.finish().starts == 2
 
 

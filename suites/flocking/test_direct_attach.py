@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from crosswind.testing import EMPTY, Submitted, always, at_least, count, eventually
+from crosswind.testing import EMPTY, Submitted, always, at_least, between, count, eventually
 
 pytestmark = [
     pytest.mark.flocking,
@@ -20,6 +20,7 @@ as_a_daemon = pytest.mark.applies(versions=">=24.9")
 
 
 @as_a_daemon
+@pytest.mark.config("execute", STARTD_DIRECT_ATTACH_INTERVAL=6)
 def test_startd_offers_its_slots_to_a_schedd_once_an_interval(lab, execute):
     def offers():
         return lab.connections(execute, lab.submit, at="DIRECT_ATTACH")
@@ -27,8 +28,8 @@ def test_startd_offers_its_slots_to_a_schedd_once_an_interval(lab, execute):
     assert lab.submit.start_job().finish().host == execute.name
 
     assert lab.connections(at="NEGOTIATE") == EMPTY
-    for first, second in itertools.pairwise(eventually(offers, count(at_least(3)))):
-        assert second.opened - first.opened == at_least(1.5)
+    times = [each.opened for each in eventually(offers, count(at_least(3)))]
+    assert min(later - earlier for earlier, later in itertools.pairwise(times)) == between(4, 10)
 
 
 @pytest.mark.topology("flocked")

@@ -9,7 +9,7 @@ from crosswind.testing import (
     LINUX,
     all_have,
     always,
-    at_least,
+    between,
     count,
     eventually,
     has,
@@ -98,14 +98,16 @@ def test_level_falls_to_the_minimum_once_home_meets_the_demand(lab, execute, min
 
 
 @pytest.mark.requirement("FLOCK-07")
-@pytest.mark.config("submit", SCHEDD_INTERVAL=2)
+@pytest.mark.config("submit", SCHEDD_INTERVAL=5)
 @without_home_negotiator
 def test_level_rises_after_two_intervals_without_a_negotiator(lab):
     job = lab.submit.start_job()
 
     assert job.finish().host == "near"
-    asked = lab.connections(lab["near"], lab.submit, at="NEGOTIATE")[0].opened
-    assert asked - job.event_log()[0].time == at_least(2 * 2 - 1)
+    rise = lab.submit.log("schedd", "Increasing flock level")[0]
+    # The schedd looks once an interval, so it may notice only after three.
+    assert rise.time - job.event_log()[0].time == between(2 * 5 - 1, 3 * 5 + 7)
+    assert lab.connections(lab["near"], lab.submit, at="NEGOTIATE")[0].opened > rise.time
 
 
 @pytest.mark.requirement("FLOCK-09")

@@ -8,6 +8,7 @@ from crosswind.testing import (
     all_have,
     always,
     at_least,
+    between,
     count,
     eventually,
     includes,
@@ -27,7 +28,7 @@ pytestmark = [
         STARTD_JOB_HOOK_KEYWORD="SITE",
         SITE_HOOK_FETCH_WORK=Program("fetch-work"),
         # A busy slot would fetch the next job, and refuse it.
-        FetchWorkDelay='State != "Claimed" ? 3 : Activity == "Idle" ? 0 : 600',
+        FetchWorkDelay='State != "Claimed" ? $(UNCLAIMED_DELAY:3) : Activity == "Idle" ? 0 : 600',
     ),
 ]
 
@@ -55,13 +56,15 @@ def states(execute):
 
 
 @pytest.mark.requirement("LIFE-12")
+@pytest.mark.config("execute", UNCLAIMED_DELAY=6)
 def test_hook_is_shown_the_slot_once_a_delay_and_silence_means_no_work(execute):
-    fetches = eventually(lambda: notes(execute, "fetches"), count(at_least(3)))
+    fetches = eventually(lambda: notes(execute, "fetches"), count(at_least(4)))
 
     assert notes(execute, "offered-slot") == includes(f'Machine = "{execute.fqdn}"', "Cpus = 4")
     assert states(execute) == ["Unclaimed/Idle"]
-    for earlier, later in itertools.pairwise(map(float, fetches[1:])):
-        assert later - earlier == at_least(2)
+    gaps = [later - earlier for earlier, later in itertools.pairwise(map(float, fetches[1:]))]
+    # A busy machine can stretch any one gap, and shortens none by much.
+    assert min(gaps) == between(4, 10)
 
 
 @pytest.mark.requirement("LIFE-12")

@@ -38,6 +38,7 @@ def test_plain_daemon_is_started_restarted_and_stopped(execute):
 def test_plain_daemon_that_exits_with_99_is_not_restarted(execute):
     execute.expect_exit("plain")
 
-    eventually(lambda: notes(execute, "plain-daemon"))
+    execute.wait_for_log("master", "PLAIN .* exited with status 99")
 
     always(lambda: notes(execute, "plain-daemon"), ["start exit 99"], seconds=4)
+    assert execute.restarts("plain-daemon") == []

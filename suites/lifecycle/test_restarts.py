@@ -8,6 +8,7 @@ from crosswind.testing import (
     all_have,
     always,
     at_least,
+    at_most,
     between,
     count,
     eventually,
@@ -36,6 +37,7 @@ def test_wait_before_a_restart_grows_up_to_the_ceiling(faults, execute):
     assert [each.promised for each in restarts] == [1 + 3**0, 1 + 3**1, 5]
     for each in restarts:
         assert each.waited == between(each.promised - 1, each.promised + 5)
+    assert sum(each.waited - each.promised for each in restarts) == at_most(6)
 
 
 @pytest.mark.requirement("LIFE-01")
@@ -48,13 +50,19 @@ def test_first_restart_is_due_after_ten_seconds_by_default(faults, execute):
 
 
 @pytest.mark.requirement("LIFE-02")
-@pytest.mark.config("execute", MASTER_RECOVER_FACTOR=6)
+@pytest.mark.config("execute", MASTER_RECOVER_FACTOR=8, MASTER_DEBUG="D_FULLDEBUG")
 @pytest.mark.unstarted("submit")
 def test_back_off_starts_afresh_once_a_daemon_has_stayed_up(faults, execute):
     faults.kill(execute, "startd")
     faults.kill(execute, "startd")
     survivor = execute.process("startd").pid
-    always(lambda: execute.process("startd").pid, survivor, seconds=7)
+    started = execute.wait_for_log("master", rf"Started .*condor_startd.* = {survivor}$")
+
+    def recoveries():
+        lines = execute.log("master", "STARTD recovered")
+        return [line.time - started.time for line in lines if line.time > started.time]
+
+    assert eventually(recoveries) == [between(6.5, 14)]
 
     faults.kill(execute, "startd")
 

@@ -48,7 +48,7 @@ def test_graceful_stop_lets_a_job_handle_sigterm(lab, execute):
 
 @pytest.mark.requirement("LIFE-06")
 @pytest.mark.applies(platforms=LINUX)
-@pytest.mark.config("execute", MachineMaxVacateTime=6)
+@pytest.mark.config("execute", MachineMaxVacateTime=8)
 def test_graceful_stop_asks_jobs_to_leave_and_gives_them_their_time(lab, execute):
     willing, deaf = lab.submit.start_job(), lab.submit.start_job(**DEAF)
     willing.wait_until_running()
@@ -56,20 +56,20 @@ def test_graceful_stop_asks_jobs_to_leave_and_gives_them_their_time(lab, execute
 
     execute.tool("condor_off", "-graceful")
 
-    assert seconds_survived(execute, deaf) == between(4.5, 20)
+    assert seconds_survived(execute, deaf) == between(6.5, 14)
     assert seconds_survived(execute, willing) < seconds_survived(execute, deaf) - 2
 
 
 @pytest.mark.requirement("LIFE-06")
 @pytest.mark.applies(platforms=LINUX)
-@pytest.mark.config("execute", SHUTDOWN_GRACEFUL_TIMEOUT=5)
+@pytest.mark.config("execute", SHUTDOWN_GRACEFUL_TIMEOUT=8)
 def test_graceful_stop_turns_fast_when_its_time_is_up(lab, execute):
     job = lab.submit.start_job(**DEAF)
     job.wait_until_running()
 
     execute.tool("condor_off", "-graceful")
 
-    assert seconds_survived(execute, job) == between(3.5, 20)
+    assert seconds_survived(execute, job) == between(6.5, 14)
 
 
 @pytest.mark.requirement("LIFE-07")
@@ -88,7 +88,7 @@ def test_fast_stop_evicts_without_retirement_or_grace(lab, execute):
 
 @pytest.mark.requirement("LIFE-07")
 @pytest.mark.applies(platforms=LINUX)
-@pytest.mark.config("execute", SHUTDOWN_FAST_TIMEOUT=4)
+@pytest.mark.config("execute", SHUTDOWN_FAST_TIMEOUT=8)
 @pytest.mark.unstarted("submit")
 def test_daemon_that_outlasts_a_fast_stop_is_killed(faults, execute):
     faults.freeze(execute, "startd")
@@ -96,7 +96,7 @@ def test_daemon_that_outlasts_a_fast_stop_is_killed(faults, execute):
     execute.tool("condor_off", "-fast")
 
     killed = execute.wait_for_log("master", "STARTD .* died due to signal 9")
-    assert killed.time - execute.log("master", "Sent SIGQUIT to STARTD")[0].time == between(3, 15)
+    assert killed.time - execute.log("master", "Sent SIGQUIT to STARTD")[0].time == between(7, 14)
     assert execute.daemons() == includes("master") & excludes("startd")
 
 
@@ -117,6 +117,8 @@ def test_peaceful_stop_outwaits_every_time_out_and_takes_no_new_job(lab, execute
     eventually(execute.daemons, excludes("startd"))
     assert job.events() == [Submitted, Executing, Terminated]
     assert latecomer.runs() == EMPTY
+    execute.tool("condor_on")
+    assert latecomer.finish().starts == 1
 
 
 @pytest.mark.requirement("LIFE-09")

@@ -43,6 +43,9 @@ def test_no_dns_without_a_domain_says_what_is_missing(execute):
     done = execute.try_tool("condor_config_val", "-debug", "FULL_HOSTNAME")
 
     assert "DEFAULT_DOMAIN_NAME" in done.stderr
+    configure_globally(execute, **NO_DNS)
+    done = execute.try_tool("condor_config_val", "-debug", "FULL_HOSTNAME")
+    assert "DEFAULT_DOMAIN_NAME" not in done.stderr
 
 
 @pytest.mark.requirement("NET-12")
@@ -78,7 +81,7 @@ def test_process_waits_a_minute_for_its_own_name_unless_the_global_file_gives_it
     faults.dns_failing(execute)
 
     execute.configure(NETWORK_HOSTNAME=execute.fqdn)
-    assert seconds_to_start() == between(55, 130)
+    assert seconds_to_start() == between(55, 100)
     execute.configure(NETWORK_HOSTNAME=DEFAULT)
     configure_globally(execute, NETWORK_HOSTNAME=execute.fqdn)
     assert seconds_to_start() == between(0, 20)

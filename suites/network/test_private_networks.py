@@ -54,7 +54,7 @@ def test_lost_registration_is_renewed_after_the_reconnect_time(lab, faults, exec
     faults.reset_open(execute, lab.manager, at="CCB_REGISTER")
 
     lost, renewed = eventually(registrations, count(2))
-    assert renewed.opened - lost.ended == between(8.5, 30)
+    assert renewed.opened - lost.ended == between(8.5, 18)
     assert lab.submit.start_job(on=execute).finish().starts == 1
 
 
