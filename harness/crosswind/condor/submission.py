@@ -77,14 +77,16 @@ class Submission:
         user: str | None,
     ) -> list[str]:
         """Lays `commands` over the usual ones. Returns the new jobs' ids."""
-        usual = self._usual_commands(program, settings)
+        universe = {k.lower(): str(v).lower() for k, v in commands.items()}.get("universe")
+        # The nodes of a parallel job share a proc, and would write over each other's files.
+        index = "$(Node)" if universe == "parallel" and count == 1 else "$(Process)"
+        usual = self._usual_commands(program, settings, index)
         usual["transfer_input_files"] = ", ".join(["input", *self._files])
         given = {name.lower() for name in commands}
         if self.spool or "log" in given:
             usual |= {"log": None, "dagman_log": self._second_log()}
         description = {**{k: v for k, v in usual.items() if k not in given}, **commands}
         # A job of these universes runs beside its schedd, and meets no slot to be matched with.
-        universe = {k.lower(): str(v).lower() for k, v in commands.items()}.get("universe")
         for name, value in commands.items():
             if (
                 self._pinned
@@ -162,14 +164,16 @@ class Submission:
             wanted.append(f'stringListMember(TARGET.{LABEL}, "{names}")')
         return " && ".join([*(f"({each})" for each in own), *wanted])
 
-    def _usual_commands(self, program: Program, settings: Sequence[int]) -> dict[str, Any]:
+    def _usual_commands(
+        self, program: Program, settings: Sequence[int], index: str = "$(Process)"
+    ) -> dict[str, Any]:
         return {
             "executable": self.submitter.install(program, self._model.dialect.suffix),
-            "arguments": " ".join([f"{self.name}.$(Process)", *map(str, settings)]),
+            "arguments": " ".join([f"{self.name}.{index}", *map(str, settings)]),
             "requirements": self._requirements(),
             "should_transfer_files": "YES",
-            "output": "stdout.$(Process)",
-            "error": "stderr.$(Process)",
+            "output": f"stdout.{index}",
+            "error": f"stderr.{index}",
             "log": "events",
             "request_cpus": 1,
             "request_memory": 128,
