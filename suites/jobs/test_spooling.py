@@ -95,6 +95,7 @@ def test_spooled_job_keeps_its_input_and_output_through_crashes_until_fetched(la
 
 
 @pytest.mark.requirement("JOB-02")
+@pytest.mark.variant(security="idtokens")
 def test_cut_upload_starts_no_job_and_cut_download_can_be_repeated(lab, faults):
     laptop = Laptop(lab)
     upload = {"at": SPOOL_JOB_FILES_WITH_PERMS, "after": len(INPUT) // 2}
