@@ -95,6 +95,8 @@ def test_backup_negotiates_while_the_primary_is_cut_off_and_then_gives_way(lab, 
     REPLICATION_USE_SHARED_PORT=True,
     REPLICATION_INTERVAL=5,
     MAX_TRANSFER_LIFETIME=20,
+    # The newer form of the query finds no record when it names a negotiator.
+    USERPRIO_USE_NEGOTIATOR_MODULAR_QUERY=False,
 )
 def test_backup_takes_over_with_the_priorities_that_the_primary_had(lab, faults):
     primary, backup = lab["cm"], lab["backup"]
