@@ -198,7 +198,7 @@ def test_job_set_gathers_its_clusters_outlasts_a_crash_and_goes_with_its_last_jo
 
     first = lab.submit.start_job(jobset="study", **{"JOBSET.Topic": '"wind"'})
     second = lab.submit.start_job(jobset="study")
-    assert first.ad() == has(JobSetId=PRESENT) & has(JobSetId=second.ad()["JobSetId"])
+    assert first.ad() == has(JobSetId=PRESENT) & has(JobSetId=second.ad().get("JobSetId"))
     lab.submit.tool("condor_hold", second.id)
     eventually(sets, [has(JobSetName="study", Topic="wind", NumIdle=1, NumHeld=1)])
 
