@@ -3,6 +3,7 @@ import pytest
 from crosswind.testing import (
     ABSENT,
     DEFAULT,
+    PRESENT,
     Program,
     all_have,
     always,
@@ -96,19 +97,21 @@ def test_autopublish_sends_new_output_at_once(lab, execute, when):
 
 @pytest.mark.requirement("DEF-3709")
 @pytest.mark.incident(ticket=3709)
-def test_new_output_counts_in_the_startds_own_policy_at_once(lab, faults, execute):
+# Before these, new output did not reach the collector at once either, which ADS-24 shows.
+@pytest.mark.applies(fixed_in=["24.0.18", "24.12.18", "25.0.8", "25.7.2"])
+def test_new_output_counts_in_the_startds_own_policy_at_once(lab, execute):
     def starts_or_refusals():
         return job.runs() or lab.submit.log("schedd", "NOT accepted")
 
-    cron = Cron(lab, "Closed = false", START="Closed =!= true")
-    assert lab.submit.start_job().finish().starts == 1
-    eventually(execute.slots, all_have(State="Unclaimed", Cpus=4))
-    # The collector's ad stays open to jobs, so it is for the startd to refuse.
-    faults.partition(execute, lab.manager)
-
-    cron.prints("Closed = true", "- update:true")
-    eventually(cron.runs, at_least(cron.runs() + 3))
+    cron = Cron(lab, "Open = false", "- update:true", START="Open =?= true")
+    eventually(execute.slots, all_have(Open=False))
     job = lab.submit.start_job()
+    eventually(job.ad, has(LastRejMatchTime=PRESENT))
+
+    cron.prints("Open = true", "- update:true")
 
     eventually(starts_or_refusals)
-    assert job.runs() == [], "the startd went by its cron job's old output"
+    assert not lab.submit.log("schedd", "NOT accepted"), (
+        "the startd went by its cron job's old output"
+    )
+    assert job.finish().starts == 1

@@ -31,14 +31,15 @@ def test_job_is_matched_again_after_its_claim_request_is_reset(lab, faults, exec
 
 
 @pytest.mark.requirement("CLAIM-24")
-@pytest.mark.config(STARTD_CONTACT_TIMEOUT=10)
+# No attempt to connect is given less than 10 s.
+@pytest.mark.config(STARTD_CONTACT_TIMEOUT=14)
 @pytest.mark.parametrize("how", ["refuse", "drop"])
 def test_match_is_dropped_when_the_startd_cannot_be_reached(lab, faults, execute, how):
     with faults.block(lab.submit, execute, how=how):
         job = lab.submit.start_job()
         dropped = lab.submit.wait_for_log("schedd", r"Match record .* deleted")
         matched = lab.manager.log("negotiator", "Successfully matched")[0]
-        assert dropped.time - matched.time == (between(8.5, 18) if how == "drop" else at_most(8))
+        assert dropped.time - matched.time == (between(12.5, 25) if how == "drop" else at_most(8))
         assert job.events() == [Submitted]
 
     assert job.finish().starts == 1

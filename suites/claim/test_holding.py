@@ -16,7 +16,8 @@ def test_matched_slot_goes_straight_from_unclaimed_to_claimed(lab, execute):
     moves = [(each.old, each.new) for each in execute.transitions()]
     assert moves.count(("Unclaimed/Idle", "Claimed/Idle")) == 1
     assert "Matched/Idle" not in [new for _, new in moves]
-    assert lab.connections(lab.manager, execute, at="MATCH_INFO") == []
+    # A notice could have come after the claim, and the wire does not show a datagram's command.
+    assert lab.connections(lab.manager, execute) == []
 
 
 @pytest.mark.vm

@@ -67,13 +67,14 @@ def test_slot_can_be_vacated_by_its_name(lab, execute):
 @pytest.mark.requirement("DEF-3174")
 @pytest.mark.incident(ticket=3174)
 @pytest.mark.applies(platforms=LINUX)
-def test_job_that_is_vacated_while_suspended_is_idle_and_runs_again(lab, execute):
+def test_job_that_is_vacated_while_suspended_is_idle_and_runs_again(lab, faults, execute):
     job = lab.submit.start_job()
     job.wait_until_running()
     execute.reconfig(WANT_SUSPEND=True, SUSPEND=True, CONTINUE=False, START=False)
     eventually(job.ad, has(JobStatus=SUSPENDED))
 
-    execute.tool("condor_vacate", "-fast")
+    # The signal has the starter evict its job. condor_vacate would have it resume the job first.
+    faults.kill(execute, "starter", signal="TERM")
 
     eventually(job.events, includes(Evicted))
     eventually(job.ad, has(JobStatus=IDLE), within=30, what="ad of the evicted job")
