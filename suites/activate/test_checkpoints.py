@@ -65,7 +65,7 @@ def test_checkpoint_that_is_cut_short_leaves_the_last_whole_one(lab, faults, exe
     checkpoint(job, 1)
     order(job, "fill", 2_000_000)
 
-    with faults.cut(execute, lab.submit, at="FILETRANS_DOWNLOAD", after=1_000_000):
+    with faults.cut(execute, lab.submit, at="FILETRANS_DOWNLOAD", after=20_000):
         checkpoint(job, 2)
 
     assert vacate(lab, job) == "started at 1"
@@ -98,7 +98,7 @@ def test_transfer_at_eviction_that_is_cut_short_leaves_the_last_whole_one(lab, f
     order(job, "reach", 2)
     order(job, "fill", 2_000_000)
 
-    faults.cut(execute, lab.submit, at="FILETRANS_DOWNLOAD", after=1_000_000)
+    faults.cut(execute, lab.submit, at="FILETRANS_DOWNLOAD", after=20_000)
 
     assert vacate(lab, job) == "started at 1"
     assert len(execute.host.read(f"{sandbox_of(job)}/ballast")) == 1000
@@ -116,7 +116,10 @@ def test_job_that_is_asked_for_a_checkpoint_is_held_unless_it_exits_as_promised(
     expect_notes(job, "started at 1", "got SIGUSR2")
     order(job, "exit", 1)
 
-    eventually(job.ad, has(JobStatus=HELD, HoldReasonCode=36, CheckpointNumber=0))
+    eventually(job.ad, has(JobStatus=HELD, HoldReasonCode=36))
+    earlier = len(notes_of(job))
+    lab.submit.tool("condor_release", job.id)
+    assert eventually(lambda: notes_of(job)[earlier:])[0] == "started at 1"
 
 
 @pytest.mark.requirement("ACT-46")
