@@ -31,6 +31,7 @@ RANGES = {
     ("claim/test_next_job.py", ">=23.8"): "COOL_DOWN",
     ("flocking/test_direct_attach.py", ">=24.9"): "ATTACH_AS_DAEMON",
     ("network/test_private_networks.py", ">=25.13"): "CCB_RELAY",
+    ("network/test_site_shapes.py", ">=25.13"): "CCB_RELAY",
     ("network/test_submit_behind_nat.py", "<25.13"): "CCB_RELAY",
     ("network/test_submit_behind_nat.py", ">=25.13"): "CCB_RELAY",
     ("upgrade/mixes.py", "<23.10"): "ELVIS_OPERATOR",
