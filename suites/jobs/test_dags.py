@@ -30,8 +30,6 @@ pytestmark = [
         DAGMAN_USER_LOG_SCAN_INTERVAL=1,
         STARTER_INITIAL_UPDATE_INTERVAL=1,
         SCHEDULER_UNIVERSE_COOL_DOWN_DURATION=1,
-        # Newer releases ask for a gigabyte, which is more than a lab's hosts have.
-        JOB_DEFAULT_REQUESTDISK=1024,
     ),
 ]
 

@@ -26,8 +26,6 @@ from crosswind.testing import (
 
 pytestmark = [pytest.mark.jobs, pytest.mark.applies(platforms=LINUX)]
 
-COALESCE_SLOTS = 522
-
 
 @pytest.mark.requirement("JOB-40")
 def test_condor_now_gives_a_job_the_slot_of_one_other_or_the_slots_of_two(lab, execute):
@@ -55,7 +53,7 @@ def test_claim_goes_back_when_the_startd_cannot_be_asked_to_merge_slots(lab, fau
     vacated.wait_until_running()
     urgent = lab.submit.start_job(request_cpus=4, priority=1)
 
-    with faults.reset(lab.submit, execute, at=COALESCE_SLOTS):
+    with faults.reset(lab.submit, execute, at="COALESCE_SLOTS"):
         lab.submit.tool("condor_now", urgent.id, vacated.id, user="alice")
         urgent.wait_until_running()
 

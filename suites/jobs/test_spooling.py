@@ -20,7 +20,6 @@ from crosswind.testing import (
 pytestmark = [pytest.mark.jobs, pytest.mark.applies(platforms=LINUX)]
 
 SPOOLING_INPUT = 16
-SPOOL_JOB_FILES_WITH_PERMS, TRANSFER_DATA_WITH_PERMS = 488, 489
 INPUT = bytes(range(256)) * 4096
 COPY = b"""
 executable = /bin/cp
@@ -28,7 +27,6 @@ transfer_executable = false
 arguments = input copy
 transfer_input_files = input
 should_transfer_files = YES
-request_disk = 4096
 requirements = Arch =!= undefined
 queue
 """
@@ -98,13 +96,13 @@ def test_spooled_job_keeps_its_input_and_output_through_crashes_until_fetched(la
 @pytest.mark.variant(security="idtokens")
 def test_cut_upload_starts_no_job_and_cut_download_can_be_repeated(lab, faults):
     laptop = Laptop(lab)
-    upload = {"at": SPOOL_JOB_FILES_WITH_PERMS, "after": len(INPUT) // 2}
+    upload = {"at": "SPOOL_JOB_FILES_WITH_PERMS", "after": len(INPUT) // 2}
     with faults.cut(laptop.node, lab.submit, **upload):
         assert laptop.run("condor_submit", "-spool", "job.sub").status == 1
     assert laptop.run("condor_submit", "-spool", "job.sub").status == 0
     eventually(lab.submit.queue, count(1, ClusterId=2, JobStatus=COMPLETED))
 
-    download = {"at": TRANSFER_DATA_WITH_PERMS, "after": len(INPUT) // 2, "replies": True}
+    download = {"at": "TRANSFER_DATA_WITH_PERMS", "after": len(INPUT) // 2, "replies": True}
     with faults.cut(laptop.node, lab.submit, **download):
         assert laptop.run("condor_transfer_data", 2).status == 1
 

@@ -27,7 +27,6 @@ pytestmark = [
     pytest.mark.config("execute", MAXJOBRETIREMENTTIME=3600),
 ]
 
-DRAIN_JOBS = 512
 DRAINED = count(1) & all_have(State="Drained", Activity="Idle", Cpus=4)
 
 
@@ -91,7 +90,7 @@ def test_drain_whose_reply_is_lost_holds_until_its_own_id_cancels_it(lab, faults
     assert refusal(lab, "-check", "Cpus > 1") == matching("check expression is false on slot1_1")
     assert states_since_busy(execute, "slot1_1") == []
 
-    with faults.lose_reply(lab.manager, execute, at=DRAIN_JOBS):
+    with faults.lose_reply(lab.manager, execute, at="DRAIN_JOBS"):
         refusal(lab, "-check", "Cpus > 0")
 
     slots = eventually(execute.slots, all_have(Draining=True, Activity="Retiring"))

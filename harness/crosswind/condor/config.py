@@ -85,6 +85,8 @@ def lab_knobs(
         # The same slot on any machine, however many labs share it.
         "NUM_CPUS": 4,
         "MEMORY": 4096,
+        # Newer releases ask for a gigabyte, which is more than a host has.
+        "JOB_DEFAULT_REQUESTDISK": "DiskUsage",
         "RUNBENCHMARKS": False,
         # A RESCHEDULE that meets a negotiation cycle stalls both daemons for 20 s.
         "SCHEDD_SEND_RESCHEDULE": False,
