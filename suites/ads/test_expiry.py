@@ -148,4 +148,4 @@ def test_startd_that_returns_at_a_new_address_replaces_its_ad(faults, execute):
     # A power loss gives the old startd no chance to withdraw its ad.
     faults.power_off(execute).heal()
 
-    eventually(execute.slots, count(1) & all_have(MyAddress=matching(f"<{moved.address}:")))
+    eventually(execute.slots, count(1) & all_have(MyAddress=matching(rf"<\[?{moved.address}\]?:")))

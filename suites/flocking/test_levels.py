@@ -58,7 +58,7 @@ def test_order_of_the_list_decides_and_the_schedd_ad_shows_it(lab):
     near, far = lab["near"], lab["far"]
 
     assert lab.submit.start_job(on=[near, far]).wait_until_running().host == "far"
-    only_far = matching(rf"^<{far.address}:[^,]*$")
+    only_far = matching(rf"^<\[?{far.address}\]?:[^,]*$")
     eventually(lambda: lab.submit.ads("schedd"), all_have(EffectiveFlockList=only_far))
 
 

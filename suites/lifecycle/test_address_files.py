@@ -12,7 +12,7 @@ def test_address_file_describes_its_daemon_until_a_clean_exit(execute):
         slot["CondorVersion"],
         slot["CondorPlatform"],
     ]
-    listening = rf"^<{execute.address}:{execute.dialect.port}\?"
+    listening = rf"^<\[?{execute.address}\]?:{execute.dialect.port}\?"
     assert execute.address_file("master")[0] == matching(listening)
 
     execute.stop()

@@ -114,6 +114,8 @@ def test_startd_that_lacks_its_interface_leaves_the_reason_in_a_log(faults, exec
 
 
 @own_interface
+# Nothing crosses the router, so a lab of another kind could not show that it was one.
+@pytest.mark.applies(networks=["ipv4"])
 @pytest.mark.unstarted("submit", "execute")
 def test_master_rests_while_it_has_no_route_to_its_collector(lab, faults, execute):
     execute.configure(COLLECTOR_HOST=lab.manager.address)
@@ -130,12 +132,14 @@ def test_master_rests_while_it_has_no_route_to_its_collector(lab, faults, execut
 def test_host_that_started_on_loopback_joins_the_pool_after_a_restart(lab, faults, execute):
     with take_interface_away(faults, execute):
         lab.start(execute, wait=False)
-        assert eventually(lambda: execute.address_file("startd"))[0] == matching(r"^<127\.0\.0\.1:")
+        assert eventually(lambda: execute.address_file("startd"))[0] == matching(
+            r"^<(127\.0\.0\.1|\[::1\]):"
+        )
         assert_master_rests(execute)
 
     faults.restart(execute, "master")
 
-    eventually(execute.slots, all_have(MyAddress=matching(f"^<{execute.address}:9618")))
+    eventually(execute.slots, all_have(MyAddress=matching(rf"^<\[?{execute.address}\]?:9618")))
     assert lab.submit.start_job().finish().host == execute.name
 
 

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from crosswind.testing import DEFAULT, EMPTY, LINUX, all_have, always, between, eventually
 
 from .addresses import endpoint
+from .interfaces import private
 
 pytestmark = [pytest.mark.network, pytest.mark.unstarted]
 
@@ -32,7 +34,7 @@ def test_pool_without_dns_names_its_hosts_by_address(lab, faults, execute):
 
     lab.start()
 
-    assert execute.slots() == all_have(Machine=f"{execute.address.replace('.', '-')}.nodns.test")
+    assert execute.slots() == all_have(Machine=f"{re.sub('[.:]', '-', execute.address)}.nodns.test")
     assert lab.submit.start_job(on=execute).finish().starts == 1
 
 
@@ -97,7 +99,8 @@ def test_process_waits_a_minute_for_its_own_name_unless_the_global_file_gives_it
 )
 def test_host_whose_own_name_leads_to_loopback_advertises_its_real_address(lab, faults, role):
     # As a line "127.0.1.1 NAME" in /etc/hosts does.
-    faults.dns_wrong(lab[role], address="127.0.1.1", seen_by=lab[role])
+    loopback = "::1" if ":" in lab[role].address else "127.0.1.1"
+    faults.dns_wrong(lab[role], address=loopback, seen_by=lab[role])
 
     lab.start()
 
@@ -109,8 +112,8 @@ def test_host_whose_own_name_leads_to_loopback_advertises_its_real_address(lab, 
 @pytest.mark.requirement("SIT-04")
 @pytest.mark.applies(platforms=LINUX)
 def test_host_whose_name_leads_to_another_of_its_interfaces_runs_jobs(lab, faults, execute):
-    execute.host.controls.add_interface("side0", "192.168.7.7/24")
-    faults.dns_wrong(execute, address="192.168.7.7")
+    execute.host.controls.add_interface("side0", private(execute).interface)
+    faults.dns_wrong(execute, address=private(execute).address)
     execute.configure(NETWORK_INTERFACE=execute.address)
 
     lab.start()

@@ -37,7 +37,7 @@ def test_shared_port_can_be_moved(lab, execute):
 def test_connection_that_names_no_daemon_reaches_the_collector(lab, execute):
     assert "shared_port" in lab.manager.daemons()
 
-    slots = lab.submit.status("-pool", f"{lab.manager.address}:9618")
+    slots = lab.submit.status("-pool", lab.manager.address_with(9618))
 
     assert slots == all_have(Machine=execute.fqdn)
     assert {each.endpoint for each in lab.connections(lab.submit, lab.manager)} == {""}
@@ -48,7 +48,7 @@ def test_connection_that_names_no_daemon_reaches_the_collector(lab, execute):
 @pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config("execute", STARTD_ARGS="-sock front", SHARED_PORT_DEFAULT_ID="front")
 def test_another_daemon_can_be_made_the_default(lab, execute):
-    slots = lab.submit.status("-direct", f"<{execute.address}:9618>")
+    slots = lab.submit.status("-direct", f"<{execute.address_with(9618)}>")
 
     assert slots == all_have(Machine=execute.fqdn)
 
@@ -83,7 +83,7 @@ def test_every_port_but_the_collectors_stays_in_its_range(lab, execute, inbound,
         for node in lab.nodes
         for each in node.host.sockets()
         if each.protocol == "tcp"
-        and each.address != "127.0.0.1"
+        and each.address not in ("127.0.0.1", "::1")
         and node.placement.runtime in ("namespace", "container")
     }
     job.finish()
