@@ -65,10 +65,6 @@ class Network(ABC):
         addresses = [GATEWAY, f"{GATEWAYS['ipv6']} nodad"] if self.ipv6 else [GATEWAY]
         return ["link set lo up", *(f"address add {each} dev lo" for each in addresses)]
 
-    def stack_of(self, placement: Placement) -> Stack:
-        """A host that is started alone, to try a build, has a router without IPv6."""
-        return placement.network if self.ipv6 else "ipv4"
-
     def allocate(self, stack: Stack = "ipv4") -> tuple[str, str]:
         """The name of a new interface on the router, and the `address` of the host behind it."""
         number = next(self._numbers)

@@ -64,7 +64,7 @@ class ContainerHost(LinuxHost):
         self, engine: Engine, placement: Placement, image: str, address: str, **options: Any
     ) -> None:
         self.name = placement.name
-        self.address = address
+        self.address, self.stack = address, placement.network
         self._engine = engine
         self._personality = personality(placement.platform)
         self.box = Box(
@@ -151,11 +151,10 @@ class ContainerNetwork(Network):
     def add_host(self, placement: Placement, build: Build) -> Host:
         if self._cables is None:
             raise HarnessError("the router has not been started")
-        interface, address = self.allocate(stack := self.stack_of(placement))
+        interface, address = self.allocate(stack := placement.network)
         image = self._images.of_build(build)
         options = {**self._cables.host_options, "sysctls": {} if stack == "ipv4" else WITH_IPV6}
         host = ContainerHost(self._engine, placement, image, address, **options)
-        host.stack = stack
         try:
             self._cables.lay(host.box, interface, self.route_commands(interface, address, stack))
             host.settle()

@@ -12,7 +12,6 @@ from pathlib import Path
 from crosswind.builds.build import Build
 from crosswind.model.errors import HarnessError
 from crosswind.model.placement import Placement
-from crosswind.model.variants import Network as Stack
 from crosswind.runtimes.addresses import FAMILIES, ROUTER_LINK_LOCAL
 from crosswind.runtimes.host import Host
 from crosswind.runtimes.linux_controls import LinuxControls
@@ -67,9 +66,9 @@ def _router_boot(sysctls: Mapping[str, str], addressing: Sequence[str]) -> str:
 class NamespaceHost(LinuxHost):
     _hung: HarnessError | None = None
 
-    def __init__(self, placement: Placement, root: Path, address: str, stack: Stack) -> None:
+    def __init__(self, placement: Placement, root: Path, address: str) -> None:
         self.name = placement.name
-        self.address, self.stack = address, stack
+        self.address, self.stack = address, placement.network
         self.controls = LinuxControls(self)
         self._personality = personality(placement.platform)
         boot = ["sh", "-c", BOOT, "boot", str(root), self.name]
@@ -180,8 +179,8 @@ class NamespaceNetwork(Network):
         return self._router.channel
 
     def add_host(self, placement: Placement, build: Build) -> Host:
-        interface, address = self.allocate(stack := self.stack_of(placement))
-        host = NamespaceHost(placement, build.root, address, stack)
+        interface, address = self.allocate(stack := placement.network)
+        host = NamespaceHost(placement, build.root, address)
         try:
             cable = f"link add {interface} type veth peer name eth0 netns {host.enclosure.pid}"
             outside = [cable, *self.route_commands(interface, address, stack)]

@@ -132,7 +132,7 @@ def add_vm(
     """Without an `image`, in the shipped i686 guest."""
     qemu.emulator(placement.platform)
     disks = prepare_disks(build, cache, progress)
-    tap, address = plug_tap(network, stack := network.stack_of(placement))
+    tap, address = plug_tap(network, placement.network)
     try:
         if image:
             machine = boot_image(placement.name, image, tap, disks)
@@ -143,7 +143,7 @@ def add_vm(
     try:
         machine.await_ssh()
         host = VmHost(placement, machine, address)
-        host.stack = stack
+        host.stack = placement.network
         host.boot()
     except BaseException:
         machine.close()
