@@ -96,6 +96,7 @@ def test_updates_of_every_slot_share_one_tcp_connection(lab, execute):
 @pytest.mark.requirement("ADS-19")
 @pytest.mark.config(USE_SHARED_PORT=False)
 @pytest.mark.config("execute", UPDATE_COLLECTOR_WITH_TCP=False)
+@pytest.mark.applies(securities=["idtokens", "ssl", "kerberos"])
 def test_updates_go_over_udp_on_request(lab, faults, execute):
     # The security session was made over TCP, and that is the last need for it.
     faults.block(execute, lab.manager, protocol="tcp", established=True, how="refuse")
@@ -171,6 +172,7 @@ def test_collector_stores_no_update_that_its_policy_refuses(lab, execute, knob, 
 @pytest.mark.incident(ticket=2579)
 @pytest.mark.topology(spare={"pool": "home", "roles": ["manager"]})
 @pytest.mark.config("submit", "execute", COLLECTOR_HOST="cm.lab.test")
+@pytest.mark.config(SSL_SKIP_HOST_CHECK=True)
 def test_ads_follow_the_collectors_name_to_another_address(lab, faults, execute):
     def ads_at_the_new_address():
         wanted = [(execute, "startd"), (execute, "master"), (lab.submit, "schedd")]

@@ -22,6 +22,7 @@ def test_new_startd_advertises_each_slot_without_waiting_for_its_interval(lab, e
 
 
 @pytest.mark.requirement("ADS-07")
+@pytest.mark.applies(securities=["idtokens", "ssl", "kerberos"])
 def test_collector_stamps_an_ad_with_its_time_count_and_sender(execute):
     (before,) = execute.slots()
 
@@ -31,13 +32,14 @@ def test_collector_stamps_an_ad_with_its_time_count_and_sender(execute):
     assert after == has(UpdatesTotal=before["UpdatesTotal"] + sent, UpdatesLost=0)
     assert after == has(LastHeardFrom=between(before["LastHeardFrom"] + 1, time.time()))
     assert after == has(AuthenticatedIdentity="condor@home.lab.test")
-    assert after == has(AuthenticationMethod="IDTOKENS")
+    assert after == has(AuthenticationMethod=execute.placement.security.upper())
 
 
 @pytest.mark.requirement("ADS-07")
 @pytest.mark.config(
     "execute", STARTD_ATTRS="AuthenticatedIdentity", AuthenticatedIdentity='"somebody@else.test"'
 )
+@pytest.mark.applies(securities=["idtokens", "ssl", "kerberos"])
 def test_sender_cannot_choose_its_identity(execute):
     assert execute.direct_slots() == all_have(AuthenticatedIdentity="somebody@else.test")
 

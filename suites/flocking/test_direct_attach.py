@@ -36,6 +36,7 @@ def test_startd_offers_its_slots_to_a_schedd_once_an_interval(lab, execute):
 @pytest.mark.config("submit", FLOCK_TO="")
 @pytest.mark.config("execute", STARTD_DIRECT_ATTACH_SCHEDD_POOL="home-cm.lab.test")
 @pytest.mark.unstarted("execute")
+@pytest.mark.applies(securities=["idtokens"])
 def test_startd_with_a_users_token_attaches_to_a_schedd_of_another_pool(lab, execute):
     user = f"{lab.submit.host.user}@{lab.submit.fqdn}"
     token = lab["home-cm"].tool("condor_token_create", "-identity", user)

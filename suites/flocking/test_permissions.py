@@ -19,6 +19,7 @@ def assert_shut_out(lab, job):
 
 @pytest.mark.requirement("FLOCK-11")
 @closed_to_visitors
+@pytest.mark.applies(securities=["idtokens", "ssl", "password", "kerberos"])
 def test_nothing_flocks_until_the_schedd_may_advertise(lab, execute):
     job = lab.submit.start_job()
     assert_shut_out(lab, job)
@@ -43,6 +44,7 @@ def test_flock_from_admits_nobody_until_an_allow_list_names_it(lab, execute):
 @pytest.mark.requirement("FLOCK-12")
 @pytest.mark.config("worker", FLOCK_FROM="submit.lab.test")
 @pytest.mark.unstarted
+@pytest.mark.applies(securities=["idtokens", "ssl", "password", "kerberos"])
 def test_host_based_template_puts_flock_from_in_its_allow_lists(execute):
     def allow_lists():
         return execute.tool("condor_config_val", "-dump", "-expand", "ALLOW_")
@@ -64,6 +66,7 @@ def test_match_password_admits_a_negotiator_that_no_list_names(lab, execute):
 @pytest.mark.requirement("FLOCK-13")
 @pytest.mark.config("away-cm", SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION=False)
 @pytest.mark.unstarted("away-cm", "worker")
+@pytest.mark.applies(securities=["idtokens"])
 def test_without_match_password_the_negotiator_must_be_listed(lab, execute):
     token = lab["home-cm"].tool("condor_token_create", "-identity", "guest@home.lab.test")
     away = lab["away-cm"].host
@@ -92,7 +95,7 @@ def test_jobs_stay_home_while_flocking_by_default_is_off(lab, execute):
 
 
 @pytest.mark.requirement("FLOCK-20")
-@pytest.mark.applies(platforms=LINUX, runtimes=["namespace", "container"])
+@pytest.mark.applies(platforms=LINUX, runtimes=["namespace", "container"], securities=["idtokens"])
 @pytest.mark.config("submit", FLOCK_TO="")
 def test_job_names_a_pool_of_its_own_and_enters_with_its_owners_token(lab, execute):
     away, host = lab["away-cm"], lab.submit.host

@@ -13,7 +13,7 @@ def decision(client, server) -> str:
     No other level implies CONFIG and no daemon needs it, so its lists alone decide.
     """
     done = client.try_tool(
-        "condor_ping", "-verbose", "-address", f"<{server.address_with()}>", "CONFIG"
+        "condor_ping", "-verbose", "-address", server.address_file("collector")[0], "CONFIG"
     )
     if done.status == 0:
         return "allowed"

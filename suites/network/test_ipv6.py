@@ -48,6 +48,7 @@ def test_submit_host_finds_out_by_itself_that_it_has_no_ipv4(lab, execute):
 
 @pytest.mark.requirement("IP6-02")
 @pytest.mark.unstarted
+@pytest.mark.applies(securities=["idtokens", "password"])
 def test_manager_is_found_by_an_address_in_brackets_and_a_port(lab, faults, execute):
     faults.dns_missing(lab.manager, seen_by=[lab.submit, execute])
     assert execute.resolve(lab.manager.fqdn) is None
@@ -72,7 +73,13 @@ def test_list_admits_only_the_ipv6_address_or_network_that_it_names(lab, faults,
 
     lab.start(lab.manager)
 
-    ping = ("condor_ping", "-verbose", "-address", f"<{lab.manager.address_with()}>", "CONFIG")
+    ping = (
+        "condor_ping",
+        "-verbose",
+        "-address",
+        lab.manager.address_file("collector")[0],
+        "CONFIG",
+    )
     answer = execute.try_tool(*ping)
     assert answer.status == 0, f"the listed host was refused: {answer.stdout[-200:]}"
     refusal = lab.submit.try_tool(*ping)

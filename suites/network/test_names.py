@@ -25,6 +25,7 @@ def configure_globally(node, **knobs):
 
 @pytest.mark.requirement("NET-11")
 @no_given_name
+@pytest.mark.applies(securities=["idtokens", "password"])
 def test_pool_without_dns_names_its_hosts_by_address(lab, faults, execute):
     faults.dns_failing()
     assert execute.resolve(lab.manager.fqdn) is None
@@ -167,6 +168,7 @@ def test_pool_works_with_slow_dns(lab, faults, execute):
 
 
 @pytest.mark.requirement("SIT-05")
+@pytest.mark.applies(securities=["idtokens", "ssl", "password", "host"])
 def test_pool_works_without_reverse_records(lab, faults, execute):
     for node in lab.nodes:
         faults.dns_missing(node, forward=False)

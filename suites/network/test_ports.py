@@ -34,6 +34,7 @@ def test_shared_port_can_be_moved(lab, execute):
 
 @pytest.mark.requirement("NET-02")
 @pytest.mark.unstarted("submit")
+@pytest.mark.config(SSL_SKIP_HOST_CHECK=True)
 def test_connection_that_names_no_daemon_reaches_the_collector(lab, execute):
     assert "shared_port" in lab.manager.daemons()
 
@@ -47,6 +48,7 @@ def test_connection_that_names_no_daemon_reaches_the_collector(lab, execute):
 @pytest.mark.requirement("NET-02")
 @pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config("execute", STARTD_ARGS="-sock front", SHARED_PORT_DEFAULT_ID="front")
+@pytest.mark.config(SSL_SKIP_HOST_CHECK=True)
 def test_another_daemon_can_be_made_the_default(lab, execute):
     slots = lab.submit.status("-direct", f"<{execute.address_with(9618)}>")
 
