@@ -37,9 +37,13 @@ def prove_by_asking(manager: Node, method: str) -> None:
     """For a pool of one host. A tool offers the collector that method alone."""
     offer = {"_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS": method} if method else {}
     address = manager.address_file("collector")[0]
-    done = manager.try_tool("condor_ping", "-verbose", "-address", address, "DAEMON", env=offer)
+    unshown = f"nothing shows that {manager} authenticates by {_said(method)}"
+    try:
+        done = manager.try_tool("condor_ping", "-verbose", "-address", address, "DAEMON", env=offer)
+    except ToolFailed as hung:
+        raise HarnessError(f"{unshown}: {hung}") from None
     if not (used := re.search(r"(?m)^Authenticat(?:ed using|ion): *(\S+)", done.stdout)):
-        raise HarnessError(f"nothing shows that {manager} authenticates by {_said(method)}: {done}")
+        raise HarnessError(f"{unshown}: {done}")
     _require(method, {used[1].removeprefix("none")}, f"a tool authenticated to {manager}")
 
 
