@@ -116,6 +116,7 @@ def test_root_stores_the_pool_password_with_add_pwd(execute):
     COLLECTOR_BOOTSTRAP_SSL_CERTIFICATE=True,
     SEC_READ_AUTHENTICATION_METHODS="IDTOKENS, FS, SSL",
 )
+@pytest.mark.applies(securities=["idtokens"])
 def test_tool_trusts_no_new_server_when_its_terminal_gives_no_answer(lab, execute):
     def ping_and_type(keys, known_hosts):
         tool = [execute.dialect.tool("condor_ping"), "-address", collector]

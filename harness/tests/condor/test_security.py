@@ -58,7 +58,8 @@ def test_methods_are_read_only_from_the_ads_of_the_hosts_asked_for():
         {"CrosswindHost": "cm", "AuthenticationMethod": "FAMILY"},
         {"CrosswindHost": "worker", "AuthenticationMethod": "SSL"},
         {"CrosswindHost": "worker"},
-        {"AuthenticationMethod": "FS"},
+        {"CrosswindHost": "submit", "AuthenticationMethod": "FS"},
+        {"AuthenticationMethod": "SSL"},
     ]
 
     assert methods_by_host(ads, ["worker", "submit"]) == {"worker": {"SSL", ""}}

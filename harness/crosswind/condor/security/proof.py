@@ -16,7 +16,8 @@ def methods_by_host(ads: Iterable[Mapping[str, Any]], hosts: Iterable[str]) -> d
     wanted = set(hosts)
     found: dict[str, set[str]] = {}
     for ad in ads:
-        if ad.get(LABEL) in wanted:
+        # FS cannot succeed between hosts, yet an update that came over UDP may be stamped with it.
+        if ad.get(LABEL) in wanted and ad.get(_METHOD) != "FS":
             found.setdefault(ad[LABEL], set()).add(ad.get(_METHOD) or "")
     return found
 
