@@ -159,7 +159,8 @@ def test_knob_is_set_from_afar_only_with_config_permission_and_only_if_settable(
 @pytest.mark.config("submit", SCHEDD_DEBUG="D_FULLDEBUG")
 @pytest.mark.unstarted("execute")
 def test_user_with_write_permission_cannot_touch_the_job_of_another(lab):
-    job = lab.submit.start_job(user="alice")
+    job, his = (lab.submit.start_job(user=user) for user in ("alice", "bob"))
+    lab.submit.tool("condor_hold", his.id, user="bob")
 
     for tool, *more in (("condor_hold",), ("condor_rm",), ("condor_qedit", "JobPrio", 5)):
         assert lab.submit.try_tool(tool, job.id, *more, user="bob").status != 0
