@@ -164,7 +164,7 @@ def test_user_with_write_permission_cannot_touch_the_job_of_another(lab):
 
     for tool, *more in (("condor_hold",), ("condor_rm",), ("condor_qedit", "JobPrio", 5)):
         assert lab.submit.try_tool(tool, job.id, *more, user="bob").status != 0
-    lab.submit.wait_for_log("schedd", "(?i)(owner|user)check.*bob")
+    lab.submit.wait_for_log("schedd", "Check reject.*bob")
     assert job.ad() == has(JobStatus=IDLE, JobPrio=0)
 
     lab.submit.tool("condor_qedit", job.id, "JobPrio", 5, user="alice")
