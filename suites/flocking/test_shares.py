@@ -5,8 +5,9 @@ from ..negotiation import cycles_on_request, negotiate, start_group_jobs, static
 pytestmark = [
     pytest.mark.flocking,
     pytest.mark.topology("flocked", local={"pool": "home", "roles": ["execute"]}),
-    pytest.mark.config("submit", MIN_FLOCK_LEVEL=1),
     cycles_on_request,
+    # The session that admits another pool's negotiator lasts for only two schedd intervals.
+    pytest.mark.config("submit", MIN_FLOCK_LEVEL=1, SCHEDD_INTERVAL=5),
     static_slots(3),
 ]
 
