@@ -134,11 +134,9 @@ def _of_this_build(given: Namespace, sources: Sources) -> Namespace:
 
 
 def resolve(given: Namespace, here: Path) -> Options:
-    paths = [*sorted(shipped.SUITES.glob("requirements*.toml")), *map(Path, given.requirements)]
+    paths = [shipped.SUITES / "requirements.toml", *map(Path, given.requirements)]
     catalogue = load_catalogue(paths)
-    lists = sorted(shipped.SUITES.glob("known_issues*.toml"))
-    if given.known_issues:
-        lists = [] if given.known_issues == "none" else [Path(given.known_issues)]
+    known = given.known_issues or shipped.SUITES / "known_issues.toml"
     required = [one_of("--require-platform", each, PLATFORMS) for each in given.require_platform]
     if given.shard and given.baseline:
         raise UsageError("--baseline: cannot be sharded; shard and merge each build, then compare")
@@ -163,7 +161,7 @@ def resolve(given: Namespace, here: Path) -> Options:
         names_variant=bool(_chosen(given)),
         required_platforms=frozenset(required),
         catalogue=catalogue,
-        known_issues=[each for path in lists for each in load_known_issues(path, catalogue)],
+        known_issues=[] if known == "none" else load_known_issues(Path(known), catalogue),
         strict_known=given.strict_known,
         shard=parse_shard(given.shard, given.shard_durations),
         baseline=[] if given.crosswind_as_baseline else given.baseline,

@@ -6,7 +6,7 @@ from crosswind.model import shipped
 from crosswind.model.known_issues import load_known_issues
 from crosswind.model.requirements import load_catalogue
 
-CATALOGUE = load_catalogue(sorted(shipped.SUITES.glob("requirements*.toml")))
+CATALOGUE = load_catalogue([shipped.SUITES / "requirements.toml"])
 ISSUES = load_known_issues(shipped.SUITES / "known_issues.toml", CATALOGUE)
 
 BEFORE, AFTER = "23.9.6", "25.14.1"
