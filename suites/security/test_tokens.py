@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from crosswind.testing import EMPTY, LINUX, all_have, eventually, has
+from crosswind.testing import EMPTY, LINUX, all_have, eventually, has, satisfies
 
 from .handshakes import MANAGER_ONLY, REASONS_LOGGED, assert_kept_out, handshake
 
@@ -103,7 +103,8 @@ def test_startd_asks_for_a_token_and_joins_when_its_request_is_approved(lab, exe
     assert_kept_out(execute, execute, "startd", PENDING)
     request = re.search(PENDING, execute.log("startd", PENDING)[0].text)[1]
     assert lab.manager.query("condor_token_request_list", "-reqid", request) == all_have(
-        PeerLocation=execute.address, LimitAuthorization="ADVERTISE_STARTD"
+        PeerLocation=satisfies("its address", execute.addresses.__contains__),
+        LimitAuthorization="ADVERTISE_STARTD",
     )
 
     tokens.approve(lab.manager, request)

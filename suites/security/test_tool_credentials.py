@@ -1,6 +1,7 @@
 """How tools get credentials, and who they are taken for."""
 
 import re
+from ipaddress import ip_network
 
 import pytest
 
@@ -81,8 +82,9 @@ def test_ping_at_the_allow_level_needs_no_authentication(lab, execute):
 @pytest.mark.incident(ticket=239)
 @pytest.mark.unstarted("submit", "execute")
 def test_token_request_that_a_rule_approves_gives_its_token(lab, execute):
-    rule = ("-netblock", f"{execute.address}/32", "-lifetime", 600)
-    lab.manager.tool("condor_token_request_auto_approve", *rule)
+    for address in execute.addresses:
+        rule = ("-netblock", ip_network(address), "-lifetime", 600)
+        lab.manager.tool("condor_token_request_auto_approve", *rule)
 
     wanted = ("-identity", "condor@home.lab.test", "-authz", "ADVERTISE_STARTD")
     done = execute.try_tool("condor_token_request", *wanted, "-token", "requested")

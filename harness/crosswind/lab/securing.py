@@ -54,8 +54,8 @@ class LabSecurity:
         )
         host = self._network.add_host(placement, root)
         self._closers.append(host.close)
-        self._fabric.host_names[host.address] = name
-        self._fabric.dns.publish({placement.fqdn: host.address})
+        self._fabric.name_host(name, host.addresses)
+        self._fabric.dns.publish({placement.fqdn: host.addresses})
         return host
 
     def _knobs(self, node: Node, pools: Sequence[Pool]) -> dict[str, Any]:
