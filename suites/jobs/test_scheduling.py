@@ -109,6 +109,8 @@ def test_job_that_the_schedd_bars_does_not_take_over_a_claim(lab, execute):
 @pytest.mark.requirement("JOB-42")
 @pytest.mark.config(
     MAX_CONCURRENT_DOWNLOADS=1,
+    # The throttle on disk load starts at one transfer, and would queue the second by itself.
+    FILE_TRANSFER_DISK_LOAD_THROTTLE="",
     BYTES_REQUIRED_TO_QUEUE_FOR_TRANSFER=0,
     TRANSFER_IO_REPORT_INTERVAL=1,
 )
