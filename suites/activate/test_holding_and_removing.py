@@ -117,9 +117,9 @@ def test_job_that_is_held_and_released_while_disconnected_never_runs_twice(lab, 
 
     eventually(job.events, includes(Evicted))
     eventually(job.runs, count(2), within=20, what="runs of the released job")
+    assert job.finish().starts == 2
     first, second = job.runs()
     assert first.last_beat < second.started
-    assert job.finish().starts == 2
 
 
 @pytest.mark.requirement("ACT-34")
@@ -143,6 +143,7 @@ def test_job_whose_shadow_is_killed_ends_before_it_runs_again(lab, faults, execu
     faults.kill(lab.submit, "shadow")
 
     job.wait_until_running(starts=2)
-    first, second = job.runs()
-    assert first.last_beat < second.started
     assert job.finish().starts == 2
+    # Read any sooner, a first run that lives on may be between two beats.
+    first, second = job.runs()
+    assert first.last_beat < second.started, "two copies of the job ran at once"

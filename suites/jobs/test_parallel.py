@@ -165,9 +165,9 @@ def test_job_starts_again_on_every_node_when_node_0_is_lost(lab, faults):
     faults.kill(lab[first[0].host], "starter")
 
     second = wait_until_all_run(nodes, starts=2)
+    assert job.finish().starts == 2
     last_beat = max(node.runs()[0].last_beat for node in nodes)
     assert last_beat < min(run.started for run in second)
-    assert job.finish().starts == 2
 
 
 @pytest.mark.requirement("JOB-16")

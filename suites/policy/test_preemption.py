@@ -88,9 +88,9 @@ def test_slot_changes_hands_while_the_schedd_that_loses_it_is_cut_off(lab, fault
         preferred = lab["rival"].start_job(**worth(1))
         started = preferred.wait_until_running().started
         assert states_since_busy(execute)[-2:] == ["Claimed/Idle", "Claimed/Busy"]
-        assert victim.runs()[0].last_beat < started
 
     assert [job.finish(within=90).starts for job in (preferred, victim)] == [1, 2]
+    assert victim.runs()[0].last_beat < started
 
 
 @pytest.mark.requirement("POL-04")
