@@ -59,10 +59,10 @@ def test_job_restarts_but_never_runs_twice_at_once_after_a_longer_cut(lab, fault
         eventually(job.events, includes(ReconnectFailed), within=90)
 
     job.wait_until_running(starts=2)
+    assert job.finish().starts == 2
     first, second = job.runs()
     (given_up,) = job.event_log(ReconnectFailed)
     assert first.last_beat - first.started == at_least(LEASE - 2)
     # From then on the job could have started on any other host.
     assert first.last_beat < given_up.time + 5, "the job outlived its lease"
     assert first.last_beat < second.started, "two copies of the job ran at once"
-    assert job.finish().starts == 2

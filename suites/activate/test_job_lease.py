@@ -39,12 +39,12 @@ def test_job_is_killed_and_run_elsewhere_when_its_lease_runs_out(lab, faults, ex
 
     job.wait_until_running(starts=2, within=90)
     eventually(execute.direct_slots, all_have(State="Unclaimed"))
+    assert job.finish().host == "spare"
     first, second = job.runs()
     lost, given_up = job.event_log(Disconnected, ReconnectFailed)
     assert given_up.time == between(first.started + LEASE - 2, lost.time + LEASE + 8)
     assert first.last_beat == between(first.started + LEASE - 2, given_up.time + 5)
     assert first.last_beat < second.started, "two copies of the job ran at once"
-    assert job.finish().host == "spare"
 
 
 @pytest.mark.requirement("ACT-16")

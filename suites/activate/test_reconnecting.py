@@ -157,6 +157,6 @@ def test_shadow_gives_up_at_once_when_the_startd_no_longer_has_the_job(
     answer = eventually(outcome)
     assert ReconnectFailed in job.events(), f"the shadow keeps trying after {answer}"
     job.wait_until_running(starts=2)
+    assert job.finish().starts == 2
     first, second = job.runs()
     assert first.last_beat < second.started
-    assert job.finish().starts == 2

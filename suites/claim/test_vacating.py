@@ -28,11 +28,11 @@ def test_vacated_job_is_queued_again_and_its_schedd_is_told(lab, execute, manner
     execute.tool("condor_vacate", manner)
 
     second = job.wait_until_running(starts=2)
-    assert job.runs()[0].last_beat < second.started
     preempting = [move.new for move in execute.transitions() if "Preempting" in move.new]
     assert preempting == [f"Preempting/{activity}"]
     eventually(lambda: lab.connections(execute, lab.submit, at="RELEASE_CLAIM"))
     assert job.finish().starts == 2
+    assert job.runs()[0].last_beat < second.started
     assert job.events() == [Submitted, Executing, Evicted, Executing, Terminated]
 
 

@@ -27,9 +27,9 @@ class Variant(Table):
 
     @property
     def clash(self) -> str:
-        """Why no release of HTCondor can run in this variant, if that is so."""
+        """Why the releases that have been tried cannot run in this variant, if that is so."""
         if self.security == "kerberos" and self.network != "ipv4":
-            return "HTCondor cannot use Kerberos over IPv6 (reports/findings/kerberos-over-ipv6.md)"
+            return "Kerberos fails over IPv6 in HTCondor (reports/findings/kerberos-over-ipv6.md)"
         return ""
 
     def changed(self, choices: Choices) -> "Variant":

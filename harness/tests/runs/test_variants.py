@@ -121,7 +121,7 @@ worker = { pool = "p", roles = ["execute"], network = "ipv4" }
         (["run", "--network=ip6"], "--network: unknown value 'ip6'; did you mean 'ipv6'?"),
         (["chaos", "--security="], "--security: unknown value ''"),
         (["run", "--security=ssl", "--require-platform=windows-x86_64"], "only IPv4 and IDTOKENS"),
-        (["run", "--network=dual", "--security=kerberos"], "cannot use Kerberos over IPv6"),
+        (["run", "--network=dual", "--security=kerberos"], "Kerberos fails over IPv6"),
         (["up", "mixed.toml", "--check", "--network=ipv6"], "they cannot talk"),
         (["run", "test_own.py", "-n0", "--network=ipv6"], "they cannot talk"),
         (["replay", "plan.toml", "--network=ipv6"], "they cannot talk"),
