@@ -89,7 +89,8 @@ def check_hosts(plan: Plan, origin: str) -> None:
             check(f"{key}.on", having("execute"), name)
     for number, fault in enumerate(plan.faults, start=1):
         key, role = f"faults[{number}]", fault.spec.role
-        check(f"{key}.host", having(role) if role else roles, fault.host)
+        if fault.host:
+            check(f"{key}.host", having(role) if role else roles, fault.host)
         if fault.peer:
             check(f"{key}.peer", roles, fault.peer)
         fault.build(partial(check, key, roles))

@@ -49,7 +49,7 @@ class ScheduledFault(_Entry):
     when_running: bool = False
     #: The plan does not rely on it, so it may hit nothing.
     optional: bool = False
-    host: str
+    host: str = ""
     #: The other end of a link, which `host` calls.
     peer: str = ""
     command: str = ""
@@ -68,6 +68,8 @@ class ScheduledFault(_Entry):
     @model_validator(mode="after")
     def _check(self) -> Self:
         taken = self.spec.plan_keys()
+        if not self.host and "host" in taken:
+            raise BadKey("host", "missing; add it")
         for key in ("peer", "daemon", "amount"):
             if (key in taken) != bool(getattr(self, key)):
                 fix = "needs one; add it" if key in taken else "takes none; remove it"
@@ -75,7 +77,7 @@ class ScheduledFault(_Entry):
         for key in sorted({"command", "replies", "reverse"} & self.model_fields_set - {*taken}):
             if self.kind not in _LENIENT and (getattr(self, key) or hasattr(self.spec, key)):
                 raise BadKey(key, f"{self.kind} takes none; its keys are {', '.join(taken)}")
-        if self.peer == self.host:
+        if self.peer and self.peer == self.host:
             raise BadKey("peer", "a link has two ends; name another host")
         is_number = self.command.isdecimal() and len(self.command) <= 10
         if self.command and self.command not in COMMANDS and not is_number:
@@ -99,7 +101,7 @@ class ScheduledFault(_Entry):
     def __str__(self) -> str:
         what = [self.kind, self.daemon, self.command, f"no. {self.nth}" * (self.nth > 1)]
         where = f"{self.host} -> {self.peer}" if self.peer else f"on {self.host}"
-        return " ".join([*filter(None, what), where])
+        return " ".join(filter(None, [*what, self.host and where]))
 
 
 class ScheduledWorkload(_Entry):

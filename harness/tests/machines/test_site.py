@@ -7,6 +7,7 @@ from crosswind.model.errors import UsageError
 from crosswind.model.platforms import LINUX_I686, LINUX_X86_64, Target
 from crosswind.model.site import NO_SITE, load_site
 from crosswind.model.topology import load_topology
+from crosswind.model.variants import Variant
 from crosswind.system.cache import Cache
 
 from ..runtimes.subjects import placement
@@ -120,5 +121,6 @@ def test_a_host_that_nothing_was_supplied_for_does_not_apply():
 @pytest.mark.parametrize("name", ["vn", "container"])
 def test_a_topology_may_name_only_a_runtime_that_adds_hosts(name):
     topology = load_topology("single", {"worker": {"runtime": name}})
+    runtimes = Runtimes("namespace", Cache(), print)
     with pytest.raises(UsageError, match=rf"hosts.worker.runtime: unknown value '{name}'; .*vm"):
-        Runtimes("namespace", Cache(), print).place(topology, Target(LINUX_I686), LINUX_I686)
+        runtimes.place(topology, Target(LINUX_I686), LINUX_I686, Variant())
