@@ -6,6 +6,7 @@ python benchmarks/bench.py [NAME]...
 import sys
 from collections.abc import Callable
 
+import pool_time
 import scale
 import speed
 import steadiness
@@ -21,6 +22,7 @@ USUAL: dict[str, Callable[[], object]] = {
 }
 LONG: dict[str, Callable[[], object]] = {
     "release": lambda: run("--profile=release"),
+    "pool-time": pool_time.compare,
     "hosts-1000": lambda: scale.hosts([1000]),
     "steady-smoke": lambda: steadiness.repeat("smoke", 20),
     "steady-release": lambda: steadiness.repeat("release", 3),

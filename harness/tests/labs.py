@@ -21,10 +21,10 @@ def lab_settings(*site_config):
 
 
 @contextmanager
-def built_lab(topology="single", changes=None, network="ipv4"):
+def built_lab(topology="single", changes=None, platform=LINUX_X86_64, **variant):
     """Its hosts are up, and HTCondor is not."""
-    settings = dataclasses.replace(lab_settings(), variant=Variant(network=network))
+    settings = dataclasses.replace(lab_settings(), variant=Variant(**variant))
     shape = load_topology(topology, changes)
-    with Lab(shape, settings.place(shape, Target(LINUX_X86_64)), settings) as lab:
+    with Lab(shape, settings.place(shape, Target(platform)), settings) as lab:
         lab.build()
         yield lab

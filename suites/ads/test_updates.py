@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from crosswind.testing import DEFAULT, all_have, any_has, between, count, eventually, has
@@ -23,14 +21,14 @@ def test_new_startd_advertises_each_slot_without_waiting_for_its_interval(lab, e
 
 @pytest.mark.requirement("ADS-07")
 @pytest.mark.applies(securities=["idtokens", "ssl", "kerberos"])
-def test_collector_stamps_an_ad_with_its_time_count_and_sender(execute):
+def test_collector_stamps_an_ad_with_its_time_count_and_sender(lab, execute):
     (before,) = execute.slots()
 
     after = after_updates(execute, 2)
 
     sent = after["UpdateSequenceNumber"] - before["UpdateSequenceNumber"]
     assert after == has(UpdatesTotal=before["UpdatesTotal"] + sent, UpdatesLost=0)
-    assert after == has(LastHeardFrom=between(before["LastHeardFrom"] + 1, time.time()))
+    assert after == has(LastHeardFrom=between(before["LastHeardFrom"] + 1, lab.clock.time()))
     assert after == has(AuthenticatedIdentity="condor@home.lab.test")
     assert after == has(AuthenticationMethod=execute.placement.security.upper())
 

@@ -1,6 +1,5 @@
 """When the schedd lets a job start, and when it stops one."""
 
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -140,7 +139,7 @@ def test_output_waits_in_the_transfer_queue_behind_a_slow_transfer(lab, faults, 
 
 @pytest.mark.requirement("JOB-43")
 def test_deferred_jobs_start_no_sooner_than_their_time_and_not_long_after(lab, faults):
-    due = int(time.time()) + 12
+    due = int(lab.clock.time()) + 12
     deferred = lab.submit.start_job(deferral_time=due, deferral_window=600)
     # Had it been submitted with this time, its requirements would keep it from any slot.
     missed = lab.submit.start_job(hold=True)

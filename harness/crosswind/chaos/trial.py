@@ -66,7 +66,7 @@ def placements(plan: Plan, settings: Settings, target: Target) -> list[Placement
     for each in settings.place(load_topology(plan.topology), target):
         build = each.build if supply.has(each.build, each.platform) else "candidate"
         platform = each.platform if supply.has(build, each.platform) else target.platform
-        knobs: dict[str, Any] = {**TIMERS, **each.config}
+        knobs: dict[str, Any] = {**(TIMERS if each.timers == "short" else {}), **each.config}
         for word, layer in plan.config.items():
             knobs.update(layer if word == "all" or each.answers_to(word) else {})
         placed.append(dataclasses.replace(each, build=build, platform=platform, config=knobs))

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from crosswind.model.errors import Unavailable
 from crosswind.run.options import lab_settings
 from crosswind.system.cache import Cache
 
@@ -13,13 +12,8 @@ def main(options: Namespace) -> int:
     settings.prepare(["candidate", *["previous"] * (options.all or named_previous)])
     if options.all:
         settings.prepare_methods()
-    for target in settings.runtimes.guest_targets() if options.all else ():
-        if settings.supply.has("candidate", target.platform):
-            try:
-                build = settings.supply.get("candidate", target.platform)
-                settings.runtimes.prepare_build(build, target.runtime)
-            except Unavailable as lack:
-                print(f"no {target} host, which the release profile needs: {lack}")
+        for target, lack in settings.prepare_guests().items():
+            print(f"no {target} host, which the release profile needs: {lack}")
     for each in settings.supply.records():
         print(f"{each.name}: HTCondor {each.version} for {each.platform}, from {each.source}")
     print(f"ready, in {settings.supply.cache.folder}")

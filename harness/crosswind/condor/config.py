@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from crosswind.condor.timers import LAB_TIMERS
+from crosswind.condor.timers import lab_timers
 from crosswind.model.errors import UsageError
 from crosswind.model.placement import DOMAIN, Placement
 from crosswind.model.topology import Role
@@ -65,7 +65,7 @@ def lab_knobs(
     version: str,
     scratch: str,
 ) -> dict[str, Any]:
-    """A pool set up as a real site's is, with short intervals."""
+    """A pool set up as a real site's is, but for its intervals."""
     managers = managers_of(placement.pool, everyone)
     return {
         "use": for_version(version, _SECURITY),
@@ -92,7 +92,7 @@ def lab_knobs(
         "SCHEDD_SEND_RESCHEDULE": False,
         **LOG_FORMAT,
         "DEFAULT_USERLOG_FORMAT_OPTIONS": "ISO_DATE UTC SUB_SECOND",
-        **LAB_TIMERS,
+        **lab_timers(placement.timers),
     }
 
 

@@ -31,7 +31,8 @@ def environment(scratch: str) -> dict[str, str]:
     common = f"log_path={scratch}/sanitizer:log_exe_name=1:symbolize=0"
     return {
         # HTCondor's programs exit without freeing their memory, which harms nobody.
-        "ASAN_OPTIONS": f"{common}:detect_leaks=0",
+        # The probe and the clock are loaded before the sanitizer, and leave its memory alone.
+        "ASAN_OPTIONS": f"{common}:detect_leaks=0:verify_asan_link_order=0",
         "UBSAN_OPTIONS": f"{common}:print_stacktrace=1",
     }
 

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 
 from crosswind.condor.config import DAEMONS, LABEL
 from crosswind.condor.redaction import redact, redact_value
-from crosswind.condor.timers import LAB_TIMERS, timer_records
+from crosswind.condor.timers import lab_timers, timer_records
 from crosswind.model.errors import UsageError
 from crosswind.model.files import printable
 from crosswind.model.placement import DOMAIN
 from crosswind.model.results import Fate, SettingRecord, TimerRecord
 from crosswind.model.site_config import SiteConfig
+from crosswind.model.variants import Timers
 
 _RUNNING = {"MASTER", "SHARED_PORT", *(n.upper() for names in DAEMONS.values() for n in names)}
 _DAEMON = "|".join([*sorted(_RUNNING), "SHADOW", "STARTER", "PROCD"])
@@ -83,11 +84,11 @@ def setting_records(by_role: Mapping[str, Sequence[Setting]]) -> list[SettingRec
     ]
 
 
-def timers_in_force(by_role: Mapping[str, Sequence[Setting]]) -> list[TimerRecord]:
+def timers_in_force(by_role: Mapping[str, Sequence[Setting]], timers: Timers) -> list[TimerRecord]:
     return timer_records(
         {
             role: {
-                **LAB_TIMERS,
+                **lab_timers(timers),
                 **{s.knob: redact(s.expanded) for s in settings if s.fate == "kept"},
             }
             for role, settings in by_role.items()

@@ -1,4 +1,4 @@
-"""The intervals that every lab shortens. Time-outs and lifetimes keep HTCondor's defaults."""
+"""The intervals that a lab shortens. Time-outs and lifetimes keep HTCondor's defaults."""
 
 import math
 import re
@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crosswind.model.results import TimerRecord
+from crosswind.model.variants import Timers
 
 #: Each knob's default and its value in a lab, in seconds.
 SHORTENED = {
@@ -21,7 +22,6 @@ SHORTENED = {
     "MASTER_BACKOFF_CONSTANT": (9, 1),
     "MASTER_BACKOFF_CEILING": (3600, 5),
 }
-LAB_TIMERS = {knob: value for knob, (_, value) in SHORTENED.items()}
 #: Of those, and of the ones that chaos shortens too.
 DEFAULTS = {
     **{knob: default for knob, (default, _) in SHORTENED.items()},
@@ -39,6 +39,15 @@ DEFAULTS = {
     "KILLING_TIMEOUT": 30,
 }
 _TIMER = re.compile(r".*(INTERVAL|TIMEOUT|TIME|DELAY|DURATION|WORKLIFE|BACKOFF_C[A-Z]+|PERIOD)")
+
+
+def lab_timers(timers: Timers) -> dict[str, int]:
+    return {knob: value for knob, (_, value) in SHORTENED.items() if timers == "short"}
+
+
+def without_intervals(knobs: Mapping[str, Any]) -> dict[str, Any]:
+    """For `--timers default`, which undoes what a topology does to those same intervals."""
+    return {name: value for name, value in knobs.items() if name.upper() not in SHORTENED}
 
 
 def timer_records(knobs: Mapping[str, Mapping[str, Any]]) -> list[TimerRecord]:

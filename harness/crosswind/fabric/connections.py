@@ -1,6 +1,7 @@
 """What the wire tap has seen."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from crosswind.fabric.commands import command_name
 from crosswind.runtimes.addresses import Family
@@ -44,6 +45,11 @@ class Connection:
     @property
     def is_open(self) -> bool:
         return self.established and self.ended is None
+
+    def dated(self, date_of: Callable[[float], float]) -> "Connection":
+        """With its times on another clock than the router's."""
+        last_data, ended = (each and date_of(each) for each in (self.last_data, self.ended))
+        return replace(self, opened=date_of(self.opened), last_data=last_data, ended=ended)
 
     def __repr__(self) -> str:
         state = "open" if self.established else "unanswered"

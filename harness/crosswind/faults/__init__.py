@@ -1,3 +1,3 @@
 """Apply, prove and undo one fault. A module's faults are known once it is imported here."""
 
-from crosswind.faults import daemons, kerberos, machines, names, packets, streams  # noqa: F401
+from crosswind.faults import daemons, dates, kerberos, machines, names, packets, streams  # noqa: F401

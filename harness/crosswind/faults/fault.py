@@ -12,7 +12,7 @@ from crosswind.lab.lab import Lab
 from crosswind.model.errors import FaultMissed, HarnessError, TooLate
 from crosswind.model.results import FaultRecord
 from crosswind.runtimes.addresses import Family, family_of
-from crosswind.waiting.waits import PATIENCE, stretched, ticks
+from crosswind.waiting.waits import PATIENCE, allowed, pool_ticks, stretched, ticks
 
 #: Fields that a plan gives under its keys `host`, `peer` and `amount`.
 Host = Annotated[Named, Field(alias="host")]
@@ -58,6 +58,10 @@ class Fault(Kind):
     role: ClassVar[str] = ""
     #: False if a plan's `seconds` is how long it looks for its moment, not how long it lasts.
     lasts: ClassVar[bool] = True
+    #: In pool time: whether it silences open connections, and whether it rests on a timer of the
+    #: kernel, the router or a resolver, which do not skip. The clock then keeps to real time.
+    drops: ClassVar[bool] = False
+    real_time: ClassVar[bool] = False
 
     lab: Lab = dataclasses.field(init=False)
     #: The new address, for a fault that makes one.
@@ -101,6 +105,10 @@ class Fault(Kind):
         """The caller keeps the fault, to heal or to report, before it asks it to `confirm`."""
         self.lab = lab
         self.apply()
+        if self.drops:
+            lab.clock.note_dropping(self)
+        if self.real_time:
+            lab.clock.hold(self)
         lab.note("fault", str(self.subject()), self.description, fault=self.kind, step="applied")
         return self
 
@@ -122,7 +130,8 @@ class Fault(Kind):
     def wait_for_hits(self, number: int = 1, *, within: float = PATIENCE) -> None:
         """No hit at all is the test's error. Too few is HTCondor's failure to try again in time."""
         __tracebackhide__ = True
-        for _ in ticks(stretched(within)):
+        within = allowed(within)
+        for _ in pool_ticks(stretched(within)):
             if not self.healed:
                 self.advance()
             if self.hits() >= number:
@@ -138,6 +147,7 @@ class Fault(Kind):
             detail = {"fault": self.kind, "step": "healed", "hits": self.hits()}
             self.healed = True
             self.undo()
+            self.lab.clock.release(self)
             self.lab.note("fault", str(self.subject()), f"healed: {self}", **detail)
 
     def record(self) -> FaultRecord:

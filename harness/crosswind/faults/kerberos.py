@@ -48,6 +48,7 @@ class KdcSlow(KdcFault):
     """The KDC stands still for so many seconds after a request comes, and then answers."""
 
     kind = "kdc_slow"
+    real_time = True
     words = "the KDC takes {seconds:g} s to answer"
     _: KW_ONLY
     seconds: Delay

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 
 from crosswind.faults.daemons import replace_master
-from crosswind.faults.fault import SETTLE, Cue, Host, Moment, OneShot
+from crosswind.faults.fault import SETTLE, Amount, Cue, Host, Moment, OneShot
 from crosswind.model.errors import HarnessError
 from crosswind.waiting.waits import ticks
 
@@ -30,6 +30,7 @@ class PowerOff(MachineFault):
     """Every process ends without a word to any peer. Healing boots the host again."""
 
     kind = "power_off"
+    drops = True
     words = "power loss on {node}"
     effect = "ends"
 
@@ -47,6 +48,26 @@ class PowerOff(MachineFault):
         super().undo()
         if self._was_started:
             self.lab.start(self.node, wait=False)
+
+
+class TornQueue(PowerOff):
+    """A power loss that costs the job queue's log its last `size` bytes."""
+
+    kind = "torn_queue"
+    words = "power loss on {node} that cuts {size} bytes from its queue log"
+    role = "submit"
+    _: KW_ONLY
+    size: Amount
+
+    def apply(self) -> None:
+        host, path = self.node.host, f"{self.node.host.home}/spool/job_queue.log"
+        super().apply()
+        self._torn = (whole := len(host.read(path))) > self.size
+        if self._torn:
+            host.check("truncate", f"--size={whole - self.size}", path)
+
+    def prove(self) -> int:
+        return self._seen and self._torn
 
 
 class Pause(MachineFault):
@@ -67,6 +88,7 @@ class LinkDown(MachineFault):
     """The host has no address but loopback. Applied before a start, its interface is late."""
 
     kind = "link_down"
+    drops = True
     words = "interface down on {node}"
 
     def switch(self, *, on: bool) -> None:
@@ -102,6 +124,7 @@ class Renumber(MachineFault):
     """Moves the host to the fault's `address`. Unless `dns` is false, its name follows."""
 
     kind = "renumber"
+    drops = True
     words = "renumbering of {node} to {address}"
     _: KW_ONLY
     dns: bool = True

@@ -166,6 +166,7 @@ class DnsSlow(NameFault):
     """Every answer is right, but so many seconds late."""
 
     kind = "dns_slow"
+    real_time = True
     words = "DNS answers {seconds:g} s late"
     _: KW_ONLY
     seconds: Delay

@@ -115,6 +115,7 @@ class Block(PacketFault):
     """
 
     kind = "block"
+    drops = True
     source: Sources
     target: Targets
     _: KW_ONLY
@@ -170,6 +171,7 @@ class Partition(_Between):
     """Drops every packet between them, or only those from `one`. DNS keeps working."""
 
     kind = "partition"
+    drops = True
     _: KW_ONLY
     one_way: bool = False
 
@@ -186,6 +188,7 @@ class Loss(_Between):
     """Drops a random share of the packets in both directions."""
 
     kind = "loss"
+    real_time = True
     _: KW_ONLY
     percent: Annotated[Amount, Field(le=100)]
 
@@ -204,6 +207,7 @@ class MtuBlackHole(_Between):
     """
 
     kind = "mtu_black_hole"
+    drops = True
     _: KW_ONLY
     size: Annotated[Amount, Field(lt=1500)] = 1400
 
@@ -219,6 +223,7 @@ class Nat(PacketFault):
     """Hides a host behind the fault's `address`, of which only `forward` ports lead back."""
 
     kind = "nat"
+    drops = True
     words = "NAT of {host} behind {address}"
     host: Host
     _: KW_ONLY
@@ -231,6 +236,9 @@ class Nat(PacketFault):
         self._public = self.spare_addresses(self.host)
         self.address = self._public[0]
         self.lab.fabric.name_host(self.host.name, self._public)
+        if self.host.placement.security == "host":
+            # Its peers see only the gateway, so a pool that goes by names must admit that one.
+            self.lab.fabric.dns.publish({f"nat.{self.host.fqdn}": self._public})
         super().apply()
 
     def table(self, family: Family) -> Table:
@@ -248,6 +256,7 @@ class ForgetIdle(PacketFault):
     """A firewall that silently drops a TCP connection once it has been idle for so long."""
 
     kind = "forget_idle"
+    real_time = True
     words = "firewall {one} <-> {other} that forgets a connection idle for {seconds} s"
     one: Host
     other: Peer

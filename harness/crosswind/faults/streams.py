@@ -1,6 +1,5 @@
 """Faults inside TCP connections. All but `reset_open` affect only connections opened later."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, ClassVar, Literal
@@ -15,7 +14,7 @@ from crosswind.fabric.toxics import Toxic
 from crosswind.faults.fault import Amount, Cue, Delay, Fault, Host, Moment, Peer
 from crosswind.faults.kinds import TESTS_ONLY
 from crosswind.model.errors import FaultMissed
-from crosswind.waiting.waits import PATIENCE, stretched, ticks
+from crosswind.waiting.waits import PATIENCE, pool_ticks, stretched
 
 #: A plan's `command` is text, even where it is a number.
 Opening = Annotated[
@@ -155,6 +154,7 @@ class Latency(AimedFault):
     """Delays the bytes of each direction by so long."""
 
     kind = "latency"
+    real_time = True
     words = "{seconds:g} s latency on"
     fatal = False
     _: KW_ONLY
@@ -169,6 +169,7 @@ class Bandwidth(AimedFault):
     """Limits each direction to this rate."""
 
     kind = "bandwidth"
+    real_time = True
     words = "{kilobytes_per_second} kB/s limit on"
     fatal = False
     _: KW_ONLY
@@ -183,6 +184,7 @@ class Slice(AimedFault):
     """Delivers the caller's bytes, or the `replies`, in pieces of at most `size`."""
 
     kind = "slice"
+    real_time = True
     words = "{size}-byte slicing of"
     fatal = False
     _: KW_ONLY
@@ -210,7 +212,8 @@ class ResetOpen(StreamFault):
         if cue.nth:
             seen = [each for each in seen if each.opened > cue.due][cue.nth - 1 :][:1]
         # One that is still being set up is the business of `reset` and `cut`.
-        self.only = [each for each in seen if each.is_open and each.opened < time.time() - 1]
+        settled = self.lab.clock.time() - 1
+        self.only = [each for each in seen if each.is_open and each.opened < settled]
         self.within = 0
         if self.only and cue.holds:
             return "now"
@@ -218,7 +221,7 @@ class ResetOpen(StreamFault):
 
     def apply(self) -> None:
         numbers = {each.number for each in self.only}
-        for _ in ticks(stretched(self.within)):
+        for _ in pool_ticks(stretched(self.within)):
             chosen = [each for each in self.lab.connections(*self._ends(), self.at) if each.is_open]
             chosen = [each for each in chosen if not numbers or each.number in numbers]
             self._severed = self.lab.fabric.sever(chosen) if chosen else 0

@@ -1,13 +1,13 @@
 """A topology, running."""
 
 import dataclasses
-import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from crosswind.clock.pool_clock import PoolClock
 from crosswind.condor import config
 from crosswind.condor.dialect import Dialect
 from crosswind.condor.dialects import dialect_for
@@ -29,7 +29,9 @@ from crosswind.model.history import Event
 from crosswind.model.placement import Placement
 from crosswind.model.results import BuildRecord, TimerRecord
 from crosswind.model.topology import BuildName, Topology
+from crosswind.runtimes.host import Host
 from crosswind.runtimes.network import Network
+from crosswind.waiting import clocks
 from crosswind.waiting.waits import slow_down
 
 T = TypeVar("T")
@@ -67,6 +69,7 @@ class Lab:
         self.nodes: list[Node] = []
         #: What the harness did. `lab.history` adds what HTCondor did.
         self.notes: list[Event] = []
+        self.clock = clocks.REAL
         self._programs = [*programs, shipped.SUITES / "programs"]
         self._undo = ExitStack()
         self._closers: list[Callable[[], None]] = []
@@ -99,6 +102,9 @@ class Lab:
         for placement in self.placements:
             self.settings.site_settings(placement)
         self.fabric = Fabric(self._network, ipv6=any(p.network != "ipv4" for p in self.placements))
+        if self.settings.variant.timers == "default":
+            self.clock = PoolClock(self._network.router_root(), self.settings.supply.cache)
+        self._undo.enter_context(clocks.going_by(self.clock))
         if self.settings.pcap:
             self.fabric.start_capture()
         self._undo.callback(in_parallel, lambda close: close(), self._closers)
@@ -113,18 +119,23 @@ class Lab:
             node.peers = self.nodes
             self.fabric.name_host(node.name, node.addresses)
         self.fabric.dns.publish({node.fqdn: node.addresses for node in self.nodes})
-        wiring = (self._network, self.fabric, self._closers)
+        wiring = (self._network, self.fabric, self._adopt)
         self.security = LabSecurity(self.topology, self.nodes, self.settings.supply, wiring)
 
     def _add_host(self, placement: Placement) -> Dialect:
         build = self.settings.supply.get(placement.build, placement.platform)
         host = self.settings.runtimes.of(placement).add_host(self._network, placement, build)
-        self._closers.append(host.close)
+        self._adopt(host, placement)
         lay_replacements(host, build)
         if probe := self.settings.probe_for(placement):
             probe.lay(host)
             self._watched += [lambda: probe.called(host)] * probe.watching
         return dialect_for(host, build, self.settings.supply.cache)
+
+    def _adopt(self, host: Host, placement: Placement) -> None:
+        self._closers.append(host.close)
+        if isinstance(self.clock, PoolClock):
+            self.clock.join(host, placement.platform)
 
     def _prepare(self, node: Node) -> None:
         placement, scratch = node.placement, node.dialect.in_config(node.host.scratch)
@@ -176,7 +187,7 @@ class Lab:
         self.note("host", node.name, f"moved to the {to} build, {node.version}")
 
     def note(self, kind: str, host: str, text: str, **detail: Any) -> None:
-        self.notes.append(Event(time.time(), kind, host, text, detail))
+        self.notes.append(Event(self.clock.time(), kind, host, text, detail))
 
     def all(self, word: str) -> list[Node]:
         """The hosts with this role or name, or of this line in the topology."""
@@ -210,7 +221,7 @@ class Lab:
         """What the wire tap has seen, oldest first. `at` picks by opening command."""
         commands = command_numbers(at)
         return [
-            each
+            each.dated(self.clock.date_of) if self.clock.skips else each
             for each in self.fabric.connections()
             if (source is None or each.source == source.name)
             and (target is None or each.target == target.name)

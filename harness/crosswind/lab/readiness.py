@@ -6,10 +6,10 @@ from crosswind.condor.config import LABEL
 from crosswind.condor.node import Node
 from crosswind.model.errors import SlowStart, ToolFailed, Unhealthy
 from crosswind.model.failures import Failure
-from crosswind.waiting.waits import PATIENCE, stretched, ticks
+from crosswind.waiting.waits import PATIENCE, allowed, pool_ticks, stretched
 
 #: How long a failing start is watched before its logs are searched for a crash.
-_GRACE = 8
+_GRACE = 8.0
 
 
 def await_collectors(managers: Sequence[Node]) -> None:
@@ -53,13 +53,13 @@ def _is_up(node: Node, daemon: str) -> bool:
 
 
 def _await(missing: Callable[[], list[tuple[Node, str]]], within: float) -> None:
-    next_scan = _GRACE
-    for elapsed in ticks(stretched(within)):
+    next_scan, within = _GRACE, allowed(within)
+    for elapsed in pool_ticks(stretched(within)):
         if not (late := missing()):
             return
         node, what = late[0]
         if elapsed > next_scan:
-            next_scan += _GRACE
+            next_scan = elapsed + _GRACE
             if failures := node.failures():
                 raise Unhealthy.of([*failures, Failure("start", f"{node}: {what}", node.name)])
     others = f" (and {len(late) - 1} more)" if len(late) > 1 else ""

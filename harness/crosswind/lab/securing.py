@@ -11,6 +11,7 @@ from crosswind.condor.security import METHODS, idtokens, kerberos, password, pro
 from crosswind.condor.security.method import Method, Pool, Servers
 from crosswind.fabric.fabric import Fabric
 from crosswind.model.errors import HarnessError
+from crosswind.model.placement import Placement
 from crosswind.model.topology import Topology
 from crosswind.runtimes.host import Host
 from crosswind.runtimes.network import Network
@@ -26,11 +27,11 @@ class LabSecurity:
         topology: Topology,
         nodes: Sequence[Node],
         supply: Supply,
-        wiring: tuple[Network, Fabric, list[Callable[[], None]]],
+        wiring: tuple[Network, Fabric, Callable[[Host, Placement], None]],
     ) -> None:
-        """A method's own server joins the network, and adds to the list what closes it."""
+        """A method's own server joins the network, and is handed to the lab to keep."""
         self._nodes = nodes
-        self._network, self._fabric, self._closers = wiring
+        self._network, self._fabric, self._adopt = wiring
         pools = [_pool(name, topology, nodes) for name in topology.pools]
         servers = Servers(supply, self._boot)
         self._methods = {
@@ -53,7 +54,7 @@ class LabSecurity:
             network=families.pop() if len(families) == 1 else "dual",
         )
         host = self._network.add_host(placement, root)
-        self._closers.append(host.close)
+        self._adopt(host, placement)
         self._fabric.name_host(name, host.addresses)
         self._fabric.dns.publish({placement.fqdn: host.addresses})
         return host

@@ -12,11 +12,12 @@ from crosswind.condor.dialects import dialect_for
 from crosswind.condor.instance import Instance
 from crosswind.condor.site_reading import read_site
 from crosswind.condor.site_settings import Setting, sort_out
+from crosswind.condor.timers import without_intervals
 from crosswind.fabric.fabric import Fabric
 from crosswind.lab import families
 from crosswind.lab.replacing import check_replacements, lay_replacements
 from crosswind.lab.runtimes import Runtimes
-from crosswind.model.errors import NotApplicable, UsageError
+from crosswind.model.errors import NotApplicable, Unavailable, UsageError
 from crosswind.model.functions import Function, named
 from crosswind.model.placement import Placement
 from crosswind.model.platforms import LINUX, LINUX_X86_64, Target
@@ -55,12 +56,26 @@ class Settings:
                 self.runtimes.prepare_build(self.supply.get(name, platform))
         self.try_replacements()
         self.probe()
+        if self.variant.timers == "default":
+            programs.require("cc", "gcc")
         security.METHODS[self.variant.security].prepare(self.supply)
 
     def prepare_methods(self) -> None:
         """Gets what labs of every method need, beside that of the run's own."""
         for method in security.METHODS.values():
             method.prepare(self.supply)
+
+    def prepare_guests(self) -> dict[Target, Unavailable]:
+        """Gets the images of VMs ready, and returns what keeps any from being had."""
+        lacks = {}
+        for target in self.runtimes.guest_targets():
+            if self.supply.has("candidate", target.platform):
+                try:
+                    build = self.supply.get("candidate", target.platform)
+                    self.runtimes.prepare_build(build, target.runtime)
+                except Unavailable as lack:
+                    lacks[target] = lack
+        return lacks
 
     def probe(self) -> Probe | None:
         """What `--reach` and `--knock-out` put on each host that runs the candidate for x86_64."""
@@ -130,7 +145,10 @@ class Settings:
         return replace(self, variant=variant)
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
-        return self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)
+        placed = self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)
+        if self.variant.timers == "short":
+            return placed
+        return [replace(each, config=without_intervals(each.config)) for each in placed]
 
     def check_possible(self, placements: Sequence[Placement], *, clashing: bool = False) -> None:
         """Raises `NotApplicable` for what a host cannot do, and `UsageError` for a bad topology.
@@ -138,6 +156,9 @@ class Settings:
         `clashing` lets through a variant that is known not to work, for the test that shows it.
         """
         families.check_possible(placements, self.runtimes)
+        for each in placements:
+            if each.timers == "default" and each.runtime != self.runtimes.usual:
+                raise NotApplicable(f"a host on the {each.runtime} runtime cannot keep pool time")
         for each in () if clashing else placements:
             if clash := each.variant.clash:
                 raise NotApplicable(clash)

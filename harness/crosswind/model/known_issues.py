@@ -15,7 +15,7 @@ from crosswind.model.platforms import PlatformName
 from crosswind.model.requirements import Catalogue
 from crosswind.model.results import Result
 from crosswind.model.test_ids import former_id, usual_id
-from crosswind.model.variants import PLURALS, Network, Security, Variant
+from crosswind.model.variants import PLURALS, Network, Security, Timers, Variant
 from crosswind.model.versions import FixedIn, VersionRange, has_fix, in_range
 
 #: Failures that have nothing to do with each other. A pattern that finds most of them names none.
@@ -53,6 +53,7 @@ class KnownIssue(Table):
     #: Each is empty for every variant.
     networks: list[Network] = []
     securities: list[Security] = []
+    timers: list[Timers] = []
     #: Part of a test's id, where only some of the requirement's tests fail.
     test: str = ""
     #: Each of these that is given must equal the failure's.

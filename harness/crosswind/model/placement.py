@@ -6,7 +6,7 @@ from typing import Any
 
 from crosswind.model.platforms import LINUX, PLATFORMS, Platform, RuntimeName, Target
 from crosswind.model.topology import BuildName, HostGroup, Role, Topology
-from crosswind.model.variants import Network, Security, Variant
+from crosswind.model.variants import Network, Security, Timers, Variant
 
 DOMAIN = "lab.test"
 _DEFAULT = Variant()
@@ -27,6 +27,7 @@ class Placement:
     subject: bool
     network: Network = "ipv4"
     security: Security = "idtokens"
+    timers: Timers = "short"
 
     @property
     def fqdn(self) -> str:
@@ -34,7 +35,7 @@ class Placement:
 
     @property
     def variant(self) -> Variant:
-        return Variant(network=self.network, security=self.security)
+        return Variant(network=self.network, security=self.security, timers=self.timers)
 
     def answers_to(self, word: str) -> bool:
         return word in (self.name, self.group, *self.roles)
@@ -77,6 +78,7 @@ def place(
                 subject=name == subject,
                 network=group.network or pool.network or variant.network,
                 security=pool.security or variant.security,
+                timers=variant.timers,
             )
         )
     return placements

@@ -11,8 +11,10 @@ SUITES = {
     "policy": "jobs are preempted, retired, suspended and drained, and users share a pool",
     "jobs": "a schedd keeps its queue: holding, spooling, parallel jobs and DAGs",
     "lifecycle": "the master starts, restarts and stops daemons",
+    "timers": "real timers, changes of the date, and hosts that run out of something",
     "upgrade": "two builds in one lab",
     "chaos": "random overlapping faults",
     "sweep": "every fault at every protocol step",
+    "soak": "a week of jobs and mild faults",
     "scale": "hundreds of hosts",
 }

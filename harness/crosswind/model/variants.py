@@ -12,6 +12,7 @@ from crosswind.model.files import Table
 
 Network = Literal["ipv4", "ipv6", "dual"]
 Security = Literal["idtokens", "ssl", "password", "kerberos", "host"]
+Timers = Literal["short", "default"]
 
 #: Some of a variant's fields. A record has those that are not the defaults.
 Choices = Mapping[str, str]
@@ -20,6 +21,7 @@ Choices = Mapping[str, str]
 class Variant(Table):
     network: Network = "ipv4"
     security: Security = "idtokens"
+    timers: Timers = "short"
 
     @property
     def unusual(self) -> dict[str, str]:
@@ -40,8 +42,10 @@ class Variant(Table):
 DIMENSIONS: dict[str, tuple[str, ...]] = {
     name: typing.get_args(field.annotation) for name, field in Variant.model_fields.items()
 }
+#: The fields that the release and nightly profiles vary by themselves.
+CROSSED = {name: DIMENSIONS[name] for name in ("network", "security")}
 #: The key that lists some of a field's values, in `applies` and in a known issue.
-PLURALS = {"network": "networks", "security": "securities"}
+PLURALS = {"network": "networks", "security": "securities", "timers": "timers"}
 #: The field that has each value.
 FIELDS = {value: name for name, values in DIMENSIONS.items() for value in values}
 

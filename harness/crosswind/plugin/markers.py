@@ -10,8 +10,9 @@ MARKERS = [
     "requirement(*ids): the rows of the catalogue that the test checks",
     "topology(name_or_file, **hosts): the lab's shape; a host's dict changes it, None removes it",
     "config(*hosts_or_roles, **knobs): HTCondor configuration, for every host if none is named",
-    "applies(platforms=, runtimes=, versions=, fixed_in=, networks=, securities=): what it is for",
-    "variant(network=, security=): pins the lab's variant; what is not named follows the run",
+    "applies(platforms=, runtimes=, versions=, fixed_in=, networks=, securities=, timers=): "
+    "what it is for",
+    "variant(network=, security=, timers=): pins the lab's variant; the rest follows the run",
     "unstarted(*hosts_or_roles): leaves HTCondor stopped there, or everywhere, until lab.start()",
     "vm: also runs with the execute host in the i686 VM, and on the site's Linux machines",
 ]

@@ -54,6 +54,9 @@ class Controller:
             _try_site_config(settings, self.recording)
             if self._scope.crosses and not self._scope.selection:
                 settings.prepare_methods()
+            if self._scope.profile in ("release", "nightly") and not self._scope.selection:
+                # Tests that all waited for one image would then start their VMs together.
+                settings.prepare_guests()
         if self._options.baseline:
             baseline.run_first(self._options, pytest_arguments)
         # Building roots and importing images happen once, and are no part of a run's time.

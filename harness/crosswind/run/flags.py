@@ -55,6 +55,11 @@ def add_lab_options(add: Add) -> None:
         metavar="idtokens|ssl|password|kerberos|host",
         help="how daemons authenticate; default idtokens",
     )
+    add(
+        "--timers",
+        metavar="short|default",
+        help="default: leave HTCondor's timers alone, and speed up the pool's clock",
+    )
     add("--pcap", action="store_true", help="add the router's traffic to the evidence")
     add("--reach", action="store_true", help="record which functions of the daemons are called")
     add(

@@ -16,7 +16,7 @@ from crosswind.model.platforms import PLATFORMS, Platform, Target
 from crosswind.model.requirements import Catalogue
 from crosswind.model.suites import SUITES
 from crosswind.model.topology import Topology, load_topology, pinned_by
-from crosswind.model.variants import DIMENSIONS, PLURALS, Variant
+from crosswind.model.variants import CROSSED, DIMENSIONS, PLURALS, Variant
 from crosswind.model.versions import checked_fixes, checked_range
 from crosswind.run.cases import Case
 from crosswind.run.options import Options, one_of
@@ -125,7 +125,7 @@ def variants_of(test: MarkedTest, usual: Variant) -> tuple[Variant, dict[str, Se
     """The test's own variant in a run of this one, and the values that any run could give it."""
     topology, applies = _topology(test.nearest("topology"), test.file.parent), _applies(test)
     pins = _pins(test, topology)
-    own, settled = usual.changed(pins), {*pins, *pinned_by(topology)}
+    own, settled = usual.changed(pins), {*pins, *pinned_by(topology), *DIMENSIONS.keys() - CROSSED}
     return own, {
         name: [value] if name in settled else applies.get(PLURALS[name], DIMENSIONS[name])
         for name, value in own

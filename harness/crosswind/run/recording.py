@@ -118,7 +118,7 @@ class Recording:
             builds=sorted({(b.name, b.platform): b for b in builds}.values(), key=lambda b: b.name),
             slowdown=settings.slowdown,
             options=[*map(redact, options.arguments), *(chaos if seeded else ())],
-            timers=timers_in_force(self.site),
+            timers=timers_in_force(self.site, settings.variant.timers),
             site_config=setting_records(self.site),
             problems=problems,
             fixed=no_longer,

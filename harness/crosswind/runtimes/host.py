@@ -145,6 +145,10 @@ class Host(ABC):
         """An argv for this machine that runs, on the host, the argv appended to it."""
         raise HarnessError(f"{self.name}: this runtime offers no shell")
 
+    def local_root(self) -> str:
+        """A path of this machine that leads to the host's files, if they share a kernel."""
+        raise HarnessError(f"{self.name} has a kernel of its own")
+
     def exists(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
         try:

@@ -54,6 +54,10 @@ class Network(ABC):
         """Starts a host whose only route leads to the router. Called from several threads."""
 
     @abstractmethod
+    def router_root(self) -> str:
+        """A path of this machine that leads to the router's files, with a /proc of its own."""
+
+    @abstractmethod
     def close(self) -> None:
         """Removes the router, after the caller has closed the hosts. May be called twice."""
 

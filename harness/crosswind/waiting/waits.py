@@ -1,16 +1,19 @@
 """`eventually` and `always`: the only ways in which a test lets time pass."""
 
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from crosswind.model.errors import TooLate, ToolFailed, Violation
+from crosswind.waiting import clocks
 from crosswind.waiting.matchers import NOT_EMPTY, as_matcher
 
 T = TypeVar("T")
 
 #: For what a healthy pool does in a second or two. Only a failing test waits this long.
 PATIENCE = 60.0
+
+#: What a deadline gains in pool time, where the intervals of 1 to 5 s are up to 300 s long.
+_FOR_DEFAULT_TIMERS = 900.0
 
 #: `--slowdown`. Tests call `eventually` without their lab, so it is kept for the whole process.
 _slowdown = 1.0
@@ -26,17 +29,29 @@ def stretched(deadline: float) -> float:
     return deadline * _slowdown
 
 
-def ticks(seconds: float) -> Iterator[float]:
+def allowed(within: float) -> float:
+    """The deadline under the lab's timers. A short one asks that no interval come into it."""
+    return within + _FOR_DEFAULT_TIMERS * (clocks.current().skips and within >= PATIENCE)
+
+
+def pool_ticks(seconds: float) -> Iterator[float]:
+    """`ticks` on the lab's clock, for a wait on HTCondor."""
+    return ticks(seconds, clocks.current())
+
+
+def ticks(seconds: float, clock: clocks.Clock = clocks.REAL) -> Iterator[float]:
     """Yields the time elapsed, ever less often. The last tick starts after the deadline."""
-    start, pause = time.monotonic(), 0.03
-    while (elapsed := time.monotonic() - start) < seconds:
+    start, pause = clock.monotonic(), 0.03
+    while (elapsed := clock.monotonic() - start) < seconds:
         yield elapsed
-        spent = time.monotonic() - start - elapsed
+        spent = clock.monotonic() - start - elapsed
+        left = max(0.0, seconds - elapsed - spent)
         # Resting longer than a probe takes keeps slow probes from starving the daemons.
         rest = max(pause, min(3 * spent, 1.5))
-        time.sleep(max(0.0, min(rest, seconds - elapsed - spent)))
         # A probe that only reads a file can be afforded more often than one that runs a tool.
-        longest = 1.0 if elapsed >= 10 else 0.1 if spent < 0.001 else 0.3
+        cheap = spent < 0.001
+        clock.rest(min(rest, left), up_to=min(max(1, elapsed / (100 if cheap else 10)), left))
+        longest = 1.0 if elapsed >= 10 else 0.1 if cheap else 0.3
         pause = min(pause * 1.3, longest)
     yield elapsed
 
@@ -48,7 +63,8 @@ def eventually(
     __tracebackhide__ = True
     matcher = as_matcher(expected)
     seen: list[tuple[float, str]] = []
-    for elapsed in ticks(stretched(within)):
+    within = allowed(within)
+    for elapsed in pool_ticks(stretched(within)):
         try:
             value = probe()
         except ToolFailed as error:
@@ -74,7 +90,7 @@ def always(probe: Callable[[], T], expected: Any, *, seconds: float, what: str =
     """The value matches at every probe for this long. A failed query fails the test."""
     __tracebackhide__ = True
     matcher = as_matcher(expected)
-    for elapsed in ticks(seconds):
+    for elapsed in pool_ticks(seconds):
         value = probe()
         if not matcher.matches(value):
             what, seen = what or _describe(probe), matcher.show(value)

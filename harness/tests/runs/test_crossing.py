@@ -9,7 +9,7 @@ import pytest
 from crosswind.model import files
 from crosswind.model.platforms import LINUX
 from crosswind.model.test_ids import usual_id
-from crosswind.model.variants import DIMENSIONS, FIELDS, Variant
+from crosswind.model.variants import CROSSED, DIMENSIONS, FIELDS, Variant
 from crosswind.run.crossing import CROSS_SECTION, cross_section, each_value
 
 from ..commands import command
@@ -17,7 +17,7 @@ from ..commands import command
 LISTED = files.read_toml(CROSS_SECTION)["tests"]
 WORKING = [
     row
-    for row in itertools.product(*DIMENSIONS.values())
+    for row in itertools.product(*CROSSED.values())
     if not Variant(**{FIELDS[value]: value for value in row}).clash
 ]
 
@@ -32,6 +32,10 @@ def further(ids):
     return {each for each in ids if usual_id(each) != each}
 
 
+def crossed(variant):
+    return [value for name, value in variant if name in CROSSED]
+
+
 def pairs(rows):
     return {pair for row in rows for pair in itertools.combinations(row, 2)}
 
@@ -42,15 +46,15 @@ def test_no_two_fields_share_a_value_since_an_id_has_only_values():
 
 def test_cross_section_covers_every_pair_in_few_runs():
     suites = {PurePath(test).parts[1] for test in LISTED}
-    usual = [(s, p, *dict(Variant()).values()) for s in suites for p in LINUX]
+    usual = [(s, p, *crossed(Variant())) for s in suites for p in LINUX]
     rows = [
-        (PurePath(test).parts[1], each.platform, *dict(Variant(**each.choices)).values())
+        (PurePath(test).parts[1], each.platform, *crossed(Variant(**each.choices)))
         for test, own in cross_section().items()
         for each in own
     ]
 
     assert suites >= {"ads", "claim", "activate", "flocking"}
-    every = itertools.product(suites, LINUX, *DIMENSIONS.values())
+    every = itertools.product(suites, LINUX, *CROSSED.values())
     assert pairs([*usual, *rows]) == pairs(row for row in every if row[2:] in WORKING)
     assert len(rows) <= 50
 
@@ -66,7 +70,9 @@ def test_nightly_profile_gives_a_test_every_value(tmp_path):
     ids = collected(tmp_path, "--profile=nightly", "suites/claim/test_reuse.py", "-k", "finishes")
 
     assert len(further(ids)) == 4
-    assert set(re.findall(r"\+(\w+)", " ".join(ids))) == FIELDS.keys() - {"ipv4", "idtokens"}
+    assert set(re.findall(r"\+(\w+)", " ".join(ids))) == {
+        v for each in CROSSED.values() for v in each[1:]
+    }
 
 
 @pytest.mark.parametrize(
@@ -81,7 +87,7 @@ def test_nightly_profile_gives_a_test_every_value(tmp_path):
     ],
 )
 def test_each_open_value_is_tried_and_no_other(own, limits, count):
-    usual, open_to = Variant(**own), DIMENSIONS | limits
+    usual, open_to = Variant(**own), CROSSED | {"timers": ["short"]} | limits
     applies = all(value in open_to[name] for name, value in usual)
     for number in range(50):
         added = each_value(f"test_{number}", usual, open_to, LINUX)

@@ -35,4 +35,5 @@ class HostBased(Method):
 
 
 def _names(nodes: Iterable[Instance]) -> str:
-    return ", ".join(node.fqdn for node in nodes)
+    """A name under a host's own is that of the gateway which it is behind."""
+    return ", ".join(f"{node.fqdn}, *.{node.fqdn}" for node in nodes)

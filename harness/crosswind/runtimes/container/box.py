@@ -57,6 +57,12 @@ class Box:
             self._undo = undo.pop_all()
         self._idle = [self.first]
 
+    def local_root(self) -> str:
+        """It leads to the container's files only if the engine is on this machine."""
+        with engine_errors(f"inspecting the container of {self.name}"):
+            pid = self._engine.client.api.inspect_container(self.id)["State"]["Pid"]
+        return f"/proc/{pid}/root"
+
     def open_shell(self) -> Shell:
         """The caller's own, until the container is closed."""
         api = self._engine.client.api

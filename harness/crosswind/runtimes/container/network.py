@@ -103,6 +103,9 @@ class ContainerHost(LinuxHost):
     def processes(self) -> list[Process]:
         return [each for each in super().processes() if each.name != container_shell.NAME]
 
+    def local_root(self) -> str:
+        return self.box.local_root()
+
     def shell_command(self) -> list[str]:
         if docker := shutil.which("docker"):
             client = [docker, "--host", self._engine.address]
@@ -147,6 +150,11 @@ class ContainerNetwork(Network):
         self._channel, far_end = socket.socketpair()
         threading.Thread(target=_relay, args=[far_end, shell], daemon=True).start()
         return self._channel
+
+    def router_root(self) -> str:
+        if self._router is None:
+            raise HarnessError("the router has not been started")
+        return self._router.local_root()
 
     def add_host(self, placement: Placement, build: Build) -> Host:
         if self._cables is None:

@@ -76,6 +76,11 @@ class Enclosure:
             raise HarnessError(f"{self._name} is gone")
         return self._process.pid
 
+    @property
+    def root(self) -> str:
+        """The path of this machine that leads to its files."""
+        return f"/proc/{self.pid}/root"
+
     def enter(self, *namespaces: str) -> list[str]:
         """An argv prefix. Namespaces are named as nsenter's options are."""
         options = []

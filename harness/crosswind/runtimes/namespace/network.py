@@ -60,6 +60,7 @@ exec env --ignore-signal=CHLD cat
 def _router_boot(sysctls: Mapping[str, str], addressing: Sequence[str]) -> str:
     settings = (f"echo {on} >/proc/sys/{name.replace('.', '/')}" for name, on in sysctls.items())
     steps = ["set -e", *settings, *(f"ip {command}" for command in addressing)]
+    steps.append("mount -n -c -t proc proc /proc")
     return "\n".join([*steps, 'cd "$0"', "echo ready", 'exec "$@"'])
 
 
@@ -76,6 +77,9 @@ class NamespaceHost(LinuxHost):
 
     def shell_command(self) -> list[str]:
         return [*self._personality, *self.enclosure.enter("net", "mount", "uts", "ipc", "pid")]
+
+    def local_root(self) -> str:
+        return self.enclosure.root
 
     def execute(self, argv: Sequence[str], stdin: bytes, limit: float) -> tuple[int, bytes, bytes]:
         if self._hung:
@@ -105,7 +109,7 @@ class NamespaceHost(LinuxHost):
         openat2, resolve_in_root = 437, 0x10
         how = struct.pack("QQQ", flags | os.O_CLOEXEC, mode, resolve_in_root)
         try:
-            root = os.open(f"/proc/{self.enclosure.pid}/root", os.O_PATH | os.O_CLOEXEC)
+            root = os.open(self.enclosure.root, os.O_PATH | os.O_CLOEXEC)
         except OSError:
             raise HarnessError(f"host {self.name} is gone") from None
         try:
@@ -175,8 +179,11 @@ class NamespaceNetwork(Network):
         python = [sys.executable, "-S", "-m", agent.name]
         script = _router_boot(self.router_sysctls(), self.router_addressing())
         boot = ["sh", "-c", script, str(agent.parent), *python]
-        self._router = Enclosure("the router", [], boot)
+        self._router = Enclosure("the router", ["mount"], boot)
         return self._router.channel
+
+    def router_root(self) -> str:
+        return self.router.root
 
     def add_host(self, placement: Placement, build: Build) -> Host:
         interface, address = self.allocate(stack := placement.network)
