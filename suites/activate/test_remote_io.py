@@ -161,7 +161,10 @@ def test_streamed_input_goes_on_from_the_same_byte_after_a_reconnect(lab, faults
     job = start_steered(lab, files={"data": data[:600_000]}, **streaming)
     order(job, "read", 300_000)
     # Only a stream can bring what is written after the job's start.
-    lab.submit.host.write(f"{job.submission.folder}/data", data)
+    # It is appended, since a file that is rewritten ends early for a moment.
+    path = f"{job.submission.folder}/data"
+    lab.submit.host.write(f"{path}.rest", data[600_000:])
+    lab.submit.host.check("dd", f"if={path}.rest", f"of={path}", "oflag=append", "conv=notrunc")
 
     faults.reset_open(lab.submit, execute, at="ACTIVATE_CLAIM")
     eventually(job.events, includes(Reconnected))
