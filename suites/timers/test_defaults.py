@@ -106,10 +106,11 @@ def test_shadow_notices_a_silent_partition_after_six_minutes(lab, faults, execut
 
     faults.partition(lab.submit, execute)
 
-    (noticed, *_) = eventually(lambda: job.event_log(Disconnected))
+    (noticed, *_) = eventually(lambda: job.event_log(Disconnected), within=1200)
     (standing,) = lab.connections(lab.submit, execute, at="ACTIVATE_CLAIM")
     # The idle time, and then five probes 5 s apart.
-    assert measured(noticed.time - standing.last_data) == between(360, 420)
+    silence = measured(noticed.time - standing.last_data)
+    assert silence == between(360, 420), f"noticed after {silence:.0f} s"
 
 
 @pytest.mark.requirement("TIME-07")

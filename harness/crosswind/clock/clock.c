@@ -62,16 +62,17 @@ static double now_on(int clock) {
 
 /* ---- The kernel's timers
 
-   The kernel gives up on a silent peer in real time. So when a connection has been silent for that
-   long in pool time, the kernel is told that its time has come, and the clock waits for its verdict. */
+   The kernel probes a silent peer, and gives it up, in real time. So whenever such a step is due in
+   pool time, the kernel is made to take it, and the clock does not skip until it has. */
 
-enum { TCP = 6, KEEP_IDLE = 4, INFO = 11, USER_TIMEOUT = 18, ESTABLISHED = 1, TRACKED = 1024 };
+enum { TCP = 6, KEEP_IDLE = 4, KEEP_INTERVAL = 5, INFO = 11, USER_TIMEOUT = 18 };
+enum { ESTABLISHED = 1, TRACKED = 1024, GIVING_UP = 1000 };
 /* How long Linux retransmits, with its default of 15 tries. */
 #define RETRANSMITS_FOR 924.6
 
 /* The parts of `struct tcp_info` that are needed. */
-struct connection { unsigned char state, rest[23]; unsigned unacked, more[28], segments_in; };
-static struct silence { double since; unsigned segments_in; int keep_idle, hurried; } silences[TRACKED];
+struct connection { unsigned char state, other[2], probes, rest[20]; unsigned unacked, more[28], segments_in; };
+static struct silence { double since; unsigned segments_in; int keep_idle, steps; } silences[TRACKED];
 
 static int option(int fd, int level, int name) {
     int value = 0, size = sizeof value;
@@ -81,25 +82,29 @@ static int option(int fd, int level, int name) {
 
 static void set_option(int fd, int name, int value) { syscall(SETOPT, fd, TCP, name, &value, sizeof value); }
 
-/* When the kernel would next act on the connection. */
+/* When the kernel's next step on the connection is due. One that is overdue is set off. */
 static double age(int fd, const struct connection *seen, double last_look, double now) {
     struct silence *silence = &silences[fd];
     if (seen->segments_in != silence->segments_in) {
-        if (silence->hurried && option(fd, TCP, KEEP_IDLE) == 1) set_option(fd, KEEP_IDLE, silence->keep_idle);
-        if (silence->hurried) set_option(fd, USER_TIMEOUT, 0);
+        if (silence->steps && option(fd, TCP, KEEP_IDLE) == 1) set_option(fd, KEEP_IDLE, silence->keep_idle);
+        if (silence->steps) set_option(fd, USER_TIMEOUT, 0);
         *silence = (struct silence){last_look, seen->segments_in, 0, 0};
     }
-    int keep_idle = silence->hurried ? silence->keep_idle : option(fd, TCP, KEEP_IDLE);
-    int keeps_alive = option(fd, 1 /* SOL_SOCKET */, 9 /* SO_KEEPALIVE */);
-    double due = silence->since + (seen->unacked ? RETRANSMITS_FOR : keeps_alive ? keep_idle : NEVER);
-    if (!page->dropping) {
+    if (!silence->steps) silence->keep_idle = option(fd, TCP, KEEP_IDLE);
+    double due = silence->since;
+    if (seen->unacked) due += RETRANSMITS_FOR;
+    else if (!option(fd, 1 /* SOL_SOCKET */, 9 /* SO_KEEPALIVE */)) return NEVER;
+    else due += silence->keep_idle + seen->probes * option(fd, TCP, KEEP_INTERVAL);
+    if (!page->dropping && !seen->probes) {
         /* A probe would have been answered. */
         if (due < now) silence->since = now;
         return NEVER;
     }
-    if (due <= now && !silence->hurried) {
-        silence->hurried = 1, silence->keep_idle = keep_idle;
+    int step = seen->unacked ? GIVING_UP : seen->probes + 1;
+    if (due <= now && silence->steps != step) {
+        /* A limit of 1 has long passed, so the kernel probes at once, or gives up at its next try. */
         set_option(fd, seen->unacked ? USER_TIMEOUT : KEEP_IDLE, 1);
+        silence->steps = step;
     }
     return due;
 }
@@ -112,7 +117,7 @@ static double age_connections(double now) {
         int size = sizeof seen, failed = syscall(GETOPT, fd, TCP, INFO, &seen, &size);
         closed = failed && errno == EBADF ? closed + 1 : 0;
         if (failed || seen.state != ESTABLISHED) {
-            silences[fd].segments_in = silences[fd].hurried = 0;
+            silences[fd].segments_in = silences[fd].steps = 0;
             continue;
         }
         double own = age(fd, &seen, last_look ? last_look : now, now);

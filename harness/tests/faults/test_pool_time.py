@@ -24,7 +24,7 @@ LISTENS = """
 import select, socket, sys, time
 wire = socket.create_connection((sys.argv[1], 7000))
 wire.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-for option, value in [("KEEPIDLE", 300), ("KEEPINTVL", 1), ("KEEPCNT", 2)]:
+for option, value in [("KEEPIDLE", 300), ("KEEPINTVL", 50), ("KEEPCNT", 2)]:
     wire.setsockopt(socket.IPPROTO_TCP, getattr(socket, f"TCP_{option}"), value)
 began = time.time()
 select.select([wire], [], [])
@@ -107,7 +107,7 @@ def test_keep_alives_find_a_silent_peer_in_pool_time_and_spare_a_live_one(lab):
     faults.partition(lab.submit, lab.execute)
 
     lasted, error = eventually(said)
-    assert (lasted, error) == (between(600, 615), lab.execute.dialect.errno["timed out"])
+    assert (lasted, error) == (between(700, 715), lab.execute.dialect.errno["timed out"])
 
 
 def test_connections_and_notes_bear_the_pools_date(lab):
@@ -142,7 +142,7 @@ def test_default_timers_leave_every_interval_to_htcondor():
     with built_lab("flocked", timers="default") as lab:
         knobs = [lab.submit.knob(name) for name in ("SCHEDD_INTERVAL", "NEGOTIATOR_INTERVAL")]
 
-        assert knobs == ["300", "60"]
+        assert knobs == [None, "60"]
         assert lab.timers() == []
 
 
