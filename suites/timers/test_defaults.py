@@ -8,12 +8,14 @@ from crosswind.testing import (
     EMPTY,
     LINUX,
     Disconnected,
+    Evicted,
     ReconnectFailed,
     all_have,
     at_least,
     between,
     count,
     eventually,
+    includes,
 )
 
 pytestmark = [
@@ -142,7 +144,7 @@ def test_job_flocks_after_ten_minutes_without_a_negotiator(lab, execute, measure
 @pytest.mark.requirement("TIME-09")
 def test_master_waits_ever_longer_to_restart_a_daemon(faults, execute, measured):
     for _ in range(8):
-        execute.wait_for_log("startd", rf"PID = {execute.process('startd').pid}$")
+        execute.wait_for_log("startd", rf"PID = {execute.process('startd').pid}\b")
         faults.kill(execute, "startd")
     execute.process("startd")
 
@@ -153,9 +155,12 @@ def test_master_waits_ever_longer_to_restart_a_daemon(faults, execute, measured)
 
 @pytest.mark.requirement("TIME-10")
 def test_job_that_ignores_a_vacate_is_killed_after_ten_minutes(lab, faults, execute, measured):
-    lab.submit.start_job(kill_sig="SIGWINCH").wait_until_running()
+    job = lab.submit.start_job(kill_sig="SIGWINCH")
+    job.wait_until_running()
 
     faults.vacate(execute)
 
-    (killing, *_) = eventually(lambda: [t for t in execute.transitions() if "Killing" in t.new])
+    killing = execute.wait_for_log("startd", "max vacate time expired")
     assert measured(killing.time - eviction(execute).time) == between(599, 610)
+    eventually(job.events, includes(Evicted))
+    assert job.runs()[0].last_beat == between(killing.time - 5, killing.time + 5)
