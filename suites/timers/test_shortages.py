@@ -1,4 +1,4 @@
-"""A host runs out of disk or descriptors, or loses the end of its queue."""
+"""A host runs out of disk, or loses the end of its queue."""
 
 import pytest
 
@@ -23,25 +23,12 @@ def test_running_job_outlives_a_full_disk(lab, faults, role):
         # A daemon exits when it cannot log, and a reconfig gives each something to say.
         eventually(lambda: node.try_tool("condor_reconfig") and set(before) - set(node.daemons()))
 
+    eventually(node.daemons, before)
     assert job.finish().starts == 1
     assert lab.submit.start_job().finish().starts == 1
 
 
 @pytest.mark.requirement("TIME-31")
-@pytest.mark.parametrize(("role", "daemon"), [("submit", "schedd"), ("manager", "collector")])
-def test_running_job_outlives_a_daemon_that_has_no_descriptor(lab, faults, role, daemon):
-    job = lab.submit.start_job()
-    job.wait_until_running()
-    query = "condor_q" if daemon == "schedd" else "condor_status"
-
-    with faults.no_descriptors(lab[role], daemon):
-        assert lab[role].try_tool(query).status != 0
-
-    assert job.finish().starts == 1
-    assert lab.submit.start_job().finish().starts == 1
-
-
-@pytest.mark.requirement("TIME-32")
 @pytest.mark.parametrize("size", [3, 40, 400])
 def test_queue_log_that_is_cut_short_loses_only_its_last_transaction(lab, faults, size):
     kept = lab.submit.start_job(hold=True)

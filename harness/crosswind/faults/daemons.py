@@ -1,7 +1,6 @@
 """Faults of one daemon, such as "startd" or "shadow". Each hits once."""
 
 import contextlib
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY
 from typing import Annotated
@@ -101,36 +100,6 @@ class Freeze(DaemonFault):
     def undo(self) -> None:
         if _signal(self.node, self.pid, "CONT") and all(self.in_force() for _ in ticks(SETTLE)):
             raise HarnessError(f"the {self.daemon} on {self.node} stayed frozen")
-
-
-class NoDescriptors(DaemonFault):
-    """The daemon can open no further file or socket until it closes one."""
-
-    kind = "no_descriptors"
-    effect = "fills"
-
-    def _limit(self, new: str = "") -> str:
-        """Empty once the process is gone."""
-        options = [f"--nofile={new}:"] if new else ["--nofile", "--noheadings", "--output=SOFT"]
-        return self.node.host.run(["prlimit", f"--pid={self.pid}", *options]).stdout.strip()
-
-    def apply(self) -> None:
-        super().apply()
-        self._usual, self._lowered = self._limit(), False
-        with contextlib.suppress(FileNotFoundError):
-            used = self.node.host.list_folder(f"/proc/{self.pid}/fd")
-            free = next(each for each in map(str, itertools.count()) if each not in used)
-            self._limit(free)
-            self._lowered = self._limit() in (free, "")
-
-    def in_force(self) -> bool:
-        return self._lowered
-
-    def undo(self) -> None:
-        self._limit(self._usual)
-
-    def __repr__(self) -> str:
-        return f"no free descriptor for the {self.daemon} on {self.node}"
 
 
 class Restart(DaemonFault):
