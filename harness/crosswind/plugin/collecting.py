@@ -119,5 +119,5 @@ class Collector:
             self.census.roll[test.id] = [each.model_dump(mode="json") for each in case.unreached()]
             self.census.nodeids[test.id] = item.nodeid
             timed = item.get_closest_marker("timeout") or item.config.getoption("timeout", None)
-            if not timed and item.config.pluginmanager.has_plugin("timeout"):
+            if timed is None and item.config.pluginmanager.has_plugin("timeout"):
                 item.add_marker(pytest.mark.timeout(TIMEOUT * self._options.settings.slowdown))
