@@ -17,6 +17,8 @@ from crosswind.system import programs
 from crosswind.waiting.waits import ticks
 
 _DEADLINE = 300
+#: A daemon that crashes at every start leaves hundreds of crashes, and each takes gdb seconds.
+_MAX_CRASHES = 8
 _GDB = ("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-iex", "set auto-load off")
 #: The arguments of HTCondor's functions include keys, and those of the C++ library fill pages.
 _BACKTRACE = ("-ex", "set print frame-arguments none", "-ex", "echo stack:\\n", "-ex", "bt 100")
@@ -40,7 +42,7 @@ class Stacks:
 
     def of_process(self, pid: int) -> str:
         """The backtrace of a process that crashed. Empty without its core, or without gdb."""
-        if pid not in self._backtraces:
+        if pid not in self._backtraces and len(self._backtraces) < _MAX_CRASHES:
             # The log has the crash before the kernel has written the core.
             any(pid not in (p.pid for p in self._host.processes()) for _ in ticks(10))
             for path in self.cores():
