@@ -2,7 +2,6 @@
 
 import contextlib
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +23,8 @@ from crosswind.condor.redaction import redact
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import HarnessError, ToolFailed
 from crosswind.model.history import Event
-from crosswind.waiting.waits import stretched
+from crosswind.waiting.clocks import REAL
+from crosswind.waiting.waits import allowed, stretched
 
 _TICK = 0.2
 _SAMPLE_INTERVAL = 15
@@ -50,6 +50,8 @@ class PlanExecutor:
         self._lab = lab
         self._plan = plan
         self._watch = watch
+        self._now = lab.clock.monotonic
+        self._bound = stretched(allowed(plan.bound))
         self._background = ThreadPoolExecutor(max_workers=16)
         self._submitter = Submitter(lab, plan.lease, self._background)
         # Sorting is stable, so a fault is in place before the jobs of the same moment.
@@ -60,7 +62,7 @@ class PlanExecutor:
         self._agenda: deque[Step] = deque(sorted(steps, key=attrgetter("at")))
         self._work: list[Iterator[None]] = []
         self._injections: dict[Injection, Generator[None, None, None]] = {}
-        self._start = self._disturbed = time.monotonic()
+        self._start = self._disturbed = self._now()
 
     def run(self) -> None:
         """However it ends, the notes hold what is known."""
@@ -73,7 +75,8 @@ class PlanExecutor:
                 self._advance()
                 for chore in chores:
                     next(chore)
-                if self._watch.stop.wait(_TICK):
+                self._lab.clock.rest(_TICK, up_to=1)
+                if self._watch.stop.is_set():
                     raise KeyboardInterrupt
         finally:
             for steps in self._injections.values():
@@ -82,7 +85,7 @@ class PlanExecutor:
             self._note_findings()
 
     def _advance(self) -> None:
-        while self._agenda and self._agenda[0].at <= time.monotonic() - self._start:
+        while self._agenda and self._agenda[0].at <= self._now() - self._start:
             step = self._agenda.popleft()
             if isinstance(step, Cluster):
                 self._work.append(self._submitter.submit(step))
@@ -94,13 +97,13 @@ class PlanExecutor:
         for injection, steps in list(self._injections.items()):
             if not _goes_on(steps):
                 del self._injections[injection]
-                self._disturbed = time.monotonic()
+                self._disturbed = self._now()
         self._work = [each for each in self._work if _goes_on(each)]
         if self._is_busy():
-            self._disturbed = time.monotonic()
+            self._disturbed = self._now()
         pending = [*self._agenda, *(injection.fault for injection in self._injections)]
         held = any(isinstance(step, ScheduledFault) and step.when_running for step in pending)
-        if not held or time.monotonic() > self._disturbed + _LONGEST_HOLD:
+        if not held or self._now() > self._disturbed + _LONGEST_HOLD:
             self._submitter.let_finish()
 
     def _run_workload(self, entry: ScheduledWorkload) -> Iterator[None]:
@@ -108,7 +111,7 @@ class PlanExecutor:
         ends = [fault.at + fault.seconds for fault in self._plan.faults]
         last = max([entry.at, *ends, *(cluster.at for cluster in self._plan.jobs)])
         while not running.done():
-            if time.monotonic() - self._start > last + stretched(self._plan.bound):
+            if self._now() - self._start > last + self._bound:
                 raise HarnessError(f"the workload {entry.kind} outlasted the plan's `bound`")
             yield
         running.result()
@@ -126,16 +129,16 @@ class PlanExecutor:
                 continue
             # A long queue on a slow machine is no defect, as long as it moves.
             if backlog != (backlog := len(self._submitter.unended())):
-                self._disturbed = time.monotonic()
-            waited = time.monotonic() - self._disturbed
-            late = waited > stretched(self._plan.bound)
+                self._disturbed = self._now()
+            waited = self._now() - self._disturbed
+            late = waited > self._bound
             self._submitter.settle_unknown(drained=False)
             # Files are cheap to look at, and a survey is several processes.
-            if late or (time.monotonic() > next_survey and self._seems_done(waited)):
+            if late or (self._now() > next_survey and self._seems_done(waited)):
                 hosts = survey(self._lab)
                 if late or not any(unrest(hosts)):
                     break
-                next_survey = time.monotonic() + min(1.5 + waited / 10, 10)
+                next_survey = self._now() + min(1.5 + waited / 10, 10)
         self._submitter.settle_unknown(drained=True)
         self._lab.note("rest", "", "the last survey", hosts=hosts, waited=round(waited, 1))
 
@@ -155,7 +158,7 @@ class PlanExecutor:
         """One host at a time, and in the background, since a startd may be frozen."""
         while True:
             for node in self._lab.all("execute"):
-                yield from pause(_SAMPLE_INTERVAL)
+                yield from pause(self._lab.clock, _SAMPLE_INTERVAL)
                 asked = self._background.submit(slots_of, node)
                 while not asked.done():
                     yield
@@ -165,12 +168,12 @@ class PlanExecutor:
 
     def _show_progress(self) -> Iterator[None]:
         while True:
-            yield from pause(_PROGRESS_INTERVAL)
+            yield from pause(REAL, _PROGRESS_INTERVAL)
             over = [note for note in self._lab.notes if note.kind == FAULT_OVER]
             hit = sum(note.detail["hits"] > 0 for note in over)
             accepted, unended = self._submitter.accepted, len(self._submitter.unended())
             self._watch.progress(
-                f"{self._plan.name}, {time.monotonic() - self._start:.0f} s: "
+                f"{self._plan.name}, {self._now() - self._start:.0f} s: "
                 f"{len(over)} of {len(self._plan.faults)} faults over, {hit} hit; "
                 f"{accepted - unended} of {accepted} jobs ended"
                 + ("" if self._is_busy() else "; healed, waiting for the pool to come to rest")

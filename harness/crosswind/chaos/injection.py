@@ -1,7 +1,6 @@
 """Carries out one fault of a plan. Every wait is a `yield`, so that many share one thread."""
 
 import contextlib
-import time
 from collections.abc import Callable, Generator, Iterator
 
 from crosswind.chaos.history import FAULT_OVER
@@ -10,6 +9,7 @@ from crosswind.faults.fault import Cue, Fault
 from crosswind.faults.faults import Faults
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import FaultMissed
+from crosswind.waiting.clocks import Clock
 
 
 class Injection:
@@ -21,9 +21,10 @@ class Injection:
         #: Whether it is still waiting for its moment, which may never come.
         self.waiting = True
         self._lab = lab
+        self._clock = lab.clock
         self._faults = Faults(lab)
         self._running = running
-        self._due = self._began = time.time()
+        self._due = self._began = self._clock.time()
 
     def steps(self) -> Generator[None, None, None]:
         try:
@@ -47,10 +48,12 @@ class Injection:
 
     def _aim(self, spec: Fault) -> Generator[None, None, bool]:
         """Waits for the fault's moment, and says whether it came."""
-        since, fault = time.monotonic(), self.fault
+        since, fault = self._clock.monotonic(), self.fault
         while True:
-            self._began = time.time()
-            cue = Cue(self._due, time.monotonic() - since, fault.nth, fault.seconds, self._holds())
+            self._began = self._clock.time()
+            cue = Cue(
+                self._due, self._clock.monotonic() - since, fault.nth, fault.seconds, self._holds()
+            )
             if (moment := spec.aim(cue)) != "later":
                 return moment == "now"
             yield
@@ -58,7 +61,7 @@ class Injection:
     def _hold(self, spec: Fault) -> Iterator[None]:
         in_force = self._faults.apply(spec)
         while True:
-            looked = time.time()
+            looked = self._clock.time()
             unfinished, hit = in_force.advance(), in_force.hits() > 0
             if not unfinished and (hit or not self.fault.nth):
                 break
@@ -69,10 +72,10 @@ class Injection:
             yield
         self.waiting = False
         if spec.lasts or self.fault.when_running:
-            yield from pause(self.fault.seconds)
+            yield from pause(self._clock, self.fault.seconds)
 
 
-def pause(seconds: float) -> Iterator[None]:
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
+def pause(clock: Clock, seconds: float) -> Iterator[None]:
+    end = clock.monotonic() + seconds
+    while clock.monotonic() < end:
         yield
