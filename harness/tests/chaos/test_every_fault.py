@@ -16,6 +16,8 @@ NEEDED = {"host": "worker", "peer": "submit", "daemon": "startd", "amount": 50, 
 @pytest.mark.parametrize("kind", SHIPPED)
 def test_fault_survives_a_plans_file_and_its_exported_test(tmp_path, kind):
     keys = {key: value for key, value in NEEDED.items() if key in SHIPPED[kind].plan_keys()}
+    if SHIPPED[kind].role == "submit":
+        keys["host"] = "submit"
     plan = Plan(jobs=[Cluster()], faults=[ScheduledFault(kind=kind, at=1, **keys)])
     save_plan(plan, tmp_path / "plan.toml")
     exported = {}

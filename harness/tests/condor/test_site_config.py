@@ -152,7 +152,7 @@ def test_record_has_the_timers_in_force_and_what_was_left_out(file):
     text = "negotiator_interval = 60\nSPOOL = /big"
     found = by_role(file(text), knobs=["execute:UPDATE_INTERVAL=5 * $(MINUTE)"])
 
-    timers = {(each.knob, each.value): each.hosts for each in timers_in_force(found)}
+    timers = {(each.knob, each.value): each.hosts for each in timers_in_force(found, "short")}
     assert ("NEGOTIATOR_INTERVAL", 1) not in timers
     assert timers["NEGOTIATOR_INTERVAL", 60] == timers["SCHEDD_INTERVAL", 5] == []
     assert timers["UPDATE_INTERVAL", 300] == ["execute"]
