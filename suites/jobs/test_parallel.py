@@ -212,6 +212,8 @@ def test_job_of_higher_priority_preempts_and_one_of_equal_priority_waits(lab):
     high, _ = urgent = start_parallel(lab, priority=2)
 
     began = min(run.started for run in wait_until_all_run(urgent))
+    preempted = lab.submit.log("schedd", "Preempted job on")
+    assert len(preempted) == len(nodes), f"the urgent job was preempted in its turn: {preempted}"
     assert max(node.runs()[0].last_beat for node in nodes) < began
     assert [low.ad(), equal.ad()] == all_have(JobStatus=IDLE)
     assert [high.finish().starts, low.finish().starts] == [1, 2]
