@@ -15,4 +15,5 @@ def test_command_that_arrives_a_few_bytes_at_a_time_is_served(lab, faults, execu
 
     done = lab.submit.try_tool(*ping)
 
-    assert done.status == 0, f"a command in pieces failed: {done}"
+    late = execute.log("shared_port", "timeout reading")
+    assert done.status == 0, f"a command in pieces failed: {done} {late}"
