@@ -18,7 +18,7 @@ from crosswind.testing import (
 
 pytestmark = [
     pytest.mark.timers,
-    pytest.mark.variant(timers="default"),
+    pytest.mark.variant(timers="default", network="ipv4", security="idtokens"),
     pytest.mark.applies(platforms=LINUX),
     pytest.mark.topology("one-slot"),
 ]
@@ -33,7 +33,7 @@ def moment(*fields):
 
 @pytest.mark.requirement("TIME-20")
 @pytest.mark.unstarted("execute")
-@pytest.mark.applies(platforms=LINUX, securities=["host", "password"])
+# A pool password has no date in it, as a token or a certificate has.
 @pytest.mark.variant(security="password")
 @either_way
 def test_host_with_a_skewed_date_stays_advertised_and_runs_jobs(lab, faults, execute, back):

@@ -20,7 +20,7 @@ from crosswind.testing import (
 
 pytestmark = [
     pytest.mark.timers,
-    pytest.mark.variant(timers="default"),
+    pytest.mark.variant(timers="default", network="ipv4", security="idtokens"),
     pytest.mark.applies(platforms=LINUX),
     pytest.mark.topology("one-slot"),
 ]

@@ -6,7 +6,7 @@ from crosswind.testing import HELD, LINUX, all_have, count, eventually, has
 
 pytestmark = [
     pytest.mark.timers,
-    pytest.mark.variant(timers="default"),
+    pytest.mark.variant(timers="default", network="ipv4", security="idtokens"),
     pytest.mark.applies(platforms=LINUX, runtimes=["namespace", "container"]),
 ]
 
