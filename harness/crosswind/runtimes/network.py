@@ -17,6 +17,8 @@ _SYSCTLS = {
     "net.ipv4.ip_forward": "1",
     "net.ipv4.icmp_ratemask": "0",
     "net.ipv4.conf.default.arp_notify": "1",
+    # Some kernels would let the relay swallow 32 MB, and a slow link would not hold its sender up.
+    "net.ipv4.tcp_rmem": "4096 131072 1048576",
     **{
         f"net.ipv4.conf.{interfaces}.{setting}": "0"
         for interfaces in ("all", "default")

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import socket
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 #: Hears the bytes read from one side, b"" for end of file, or None for a reset. It may raise
 #: `ConnectionResetError` to reset both sides instead.
@@ -32,8 +32,8 @@ async def splice(
 ) -> None:
     """`head` has already been read from `near`. Closes both sockets, also when cancelled."""
     pumps = [
-        asyncio.create_task(_pump(near, far, head, from_near)),
-        asyncio.create_task(_pump(far, near, b"", from_far)),
+        asyncio.create_task(_pump(near, far, head, from_near, from_far)),
+        asyncio.create_task(_pump(far, near, b"", from_far, from_near)),
     ]
     orderly = False
     try:
@@ -50,18 +50,32 @@ async def splice(
         far.close()
 
 
-async def _pump(source: socket.socket, sink: socket.socket, head: bytes, observe: Observer) -> None:
+@contextlib.contextmanager
+def _reporting_resets(observe: Observer) -> Iterator[None]:
+    """A reset shows in whichever comes first on its socket, a read or a write."""
+    try:
+        yield
+    except OSError:
+        observe(None)
+        raise
+
+
+async def _pump(
+    source: socket.socket,
+    sink: socket.socket,
+    head: bytes,
+    from_source: Observer,
+    from_sink: Observer,
+) -> None:
     loop = asyncio.get_running_loop()
     while True:
-        try:
+        with _reporting_resets(from_source):
             data, head = head or await loop.sock_recv(source, 65536), b""
-        except OSError:
-            observe(None)
-            raise
-        observe(data)
-        if not data:
-            sink.shutdown(socket.SHUT_WR)
-            return
-        await loop.sock_sendall(sink, data)
+        from_source(data)
+        with _reporting_resets(from_sink):
+            if not data:
+                sink.shutdown(socket.SHUT_WR)
+                return
+            await loop.sock_sendall(sink, data)
         # A socket that is always ready would never let another connection have a turn.
         await asyncio.sleep(0)
