@@ -71,6 +71,8 @@ def test_real_priority_follows_the_weight_of_the_slots_in_use(lab, execute):
 
 
 @pytest.mark.requirement("SHARE-09")
+# Host-based security makes every user of the manager an administrator.
+@pytest.mark.applies(securities=["idtokens", "ssl", "password", "kerberos"])
 @pytest.mark.unstarted("submit", "execute")
 def test_records_that_an_administrator_edits_survive_a_crash_of_the_negotiator(lab, faults):
     alice, bob = account_of(lab.manager, "alice"), account_of(lab.manager, "bob")
