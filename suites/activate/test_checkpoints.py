@@ -8,6 +8,7 @@ from crosswind.testing import (
     Program,
     eventually,
     has,
+    includes,
 )
 
 from ..lifecycle.notes import note_path, notes
@@ -54,6 +55,25 @@ def test_job_restarts_in_place_at_a_checkpoint_and_resumes_from_the_last_one(lab
     order(job, "reach", 4)
     job.finish()
     assert job.read("progress") == b"4\n"
+
+
+@pytest.mark.requirement("DEF-2566")
+@pytest.mark.incident(ticket=2566)
+@pytest.mark.config("execute", STARTER_INITIAL_UPDATE_INTERVAL=0)
+def test_checkpoint_of_the_whole_sandbox_has_none_of_htcondors_own_files(lab, execute):
+    job = start_steered(lab, checkpoint_exit_code=CHECKPOINTED)
+    # Newer releases keep the startd's updates beside the job's folder.
+    updates = [f"{sandbox_of(job)}/{folder}/.update.ad" for folder in (".", "../htcondor")]
+    eventually(
+        lambda: any(map(execute.host.exists, updates)), True, what="an update in the sandbox"
+    )
+
+    checkpoint(job, 1)
+
+    spool = f"{lab.submit.host.home}/spool/1/0/cluster1.proc0.subproc0"
+    saved = eventually(lambda: lab.submit.host.list_folder(spool), includes("progress"))
+    assert ".update.ad" not in saved, f"the checkpoint has the startd's file: {saved}"
+    assert vacate(lab, job) == "started at 1"
 
 
 @pytest.mark.requirement("ACT-43")
@@ -108,7 +128,9 @@ def test_transfer_at_eviction_that_is_cut_short_leaves_the_last_whole_one(lab, f
 @pytest.mark.config("execute", PERIODIC_CHECKPOINT="time() - LastPeriodicCheckpoint > 3")
 def test_job_that_is_asked_for_a_checkpoint_is_held_unless_it_exits_as_promised(lab):
     asking = {"MY.WantCheckpointSignal": True, "MY.CheckpointSig": '"SIGUSR2"'}
-    job = start_steered(lab, checkpoint_exit_code=CHECKPOINTED, **asking)
+    job = start_steered(
+        lab, checkpoint_exit_code=CHECKPOINTED, transfer_checkpoint_files="progress", **asking
+    )
 
     expect_notes(job, "got SIGUSR2")
     order(job, "reach", 1)

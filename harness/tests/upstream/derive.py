@@ -42,6 +42,7 @@ FEATURES = {
 FIXES = {
     "HTCONDOR-239": ("src/condor_tools/token_request.cpp", r"token.empty\(\) && request_id"),
     "HTCONDOR-2539": (f"{UTILS}/file_transfer.cpp", "always get your standard out"),
+    "HTCONDOR-2566": (f"{STARTER}/jic_shadow.cpp", "ALWAYS_EXCLUDED_FILES"),
     "HTCONDOR-2579": (f"{CLIENT}/dc_collector.cpp", "constructorName"),
     "HTCONDOR-2709": (f"{CLIENT}/dc_collector.cpp", "new_tcp_connections"),
     "HTCONDOR-2730": (f"{SCHEDD}/schedd.cpp", r"new_ad \) \{\s+std::string secret"),
