@@ -28,6 +28,8 @@ pytestmark = [
     pytest.mark.applies(platforms=LINUX),
     pytest.mark.config(
         DAGMAN_USER_LOG_SCAN_INTERVAL=1,
+        # DAGMan is a job, and would not otherwise hear where a sanitizer is to report.
+        DAGMAN_MANAGER_JOB_APPEND_GETENV="ASAN_OPTIONS,UBSAN_OPTIONS",
         STARTER_INITIAL_UPDATE_INTERVAL=1,
         SCHEDULER_UNIVERSE_COOL_DOWN_DURATION=1,
     ),

@@ -128,7 +128,7 @@ def test_job_waits_while_the_preferred_family_is_a_black_hole(lab, faults, execu
         job = lab.submit.start_job(on=execute)
 
         attempts = eventually(lambda: lab.connections(lab.submit, execute), count(at_least(2)))
-        assert families(attempts) == {"ipv4"}
+        assert {(each.family, each.established) for each in attempts} == {("ipv4", False)}
         assert job.events() == [Submitted]
         assert lab.submit.dial(execute.address_in("ipv6")) == "connected"
 
