@@ -116,7 +116,9 @@ class PosixHost(Host):
         return self._file_script(script, path, str(offset + 1))
 
     def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
-        self._file_script('umask 077; cat >"$1" && chmod "$2" "$1"', path, f"{mode:o}", stdin=data)
+        # The mode comes first, so that whoever sees the content may also read it.
+        script = 'umask 077; { chmod "$2" "$1" && cat; } >"$1"'
+        self._file_script(script, path, f"{mode:o}", stdin=data)
 
     def list_folder(self, path: str) -> list[str]:
         names = self._file_script(f'[ -d "$1" ] || exit {_NOT_THERE}; ls -A "$1"', path)
