@@ -7,6 +7,5 @@ pytestmark = [pytest.mark.chaos, pytest.mark.applies(platforms=LINUX), pytest.ma
 
 
 @pytest.mark.requirement("CHAOS-01", "INV-01")
-def test_pool_survives_overlapping_faults(trials, seeded_plans):
-    for plan in seeded_plans:
-        trials.run(plan)
+def test_pool_survives_overlapping_faults(run_chaos):
+    run_chaos()

@@ -15,6 +15,7 @@ from crosswind.model import files
 from crosswind.model.errors import UsageError
 from crosswind.model.files import BadKey, Document, suggest
 from crosswind.model.topology import Config, load_topology
+from crosswind.model.variants import DIMENSIONS, Variant
 
 PLAN_FILE = "plan.toml"
 #: The most entries in each of a plan's lists.
@@ -31,6 +32,8 @@ class Plan(Document):
     signature: str = ""
     #: A shipped topology, or the absolute path of a file.
     topology: str = "single"
+    #: Those fields of the variant that the plan pins. The others follow the run.
+    variant: dict[str, str] = {}
     #: Every job's lease, in seconds.
     lease: int = Field(default=30, ge=20, le=MAX_SECONDS)
     #: After the last fault, the most seconds until a job ends, and after the last job until rest.
@@ -47,6 +50,13 @@ class Plan(Document):
     def _check(self) -> Self:
         if not self.jobs and not self.workloads:
             raise BadKey("jobs", "missing; add at least one, or a workload")
+        for name, value in self.variant.items():
+            if name not in DIMENSIONS:
+                raise BadKey("variant", f"unknown key {name!r}; {suggest(name, DIMENSIONS)}")
+            if value not in (known := DIMENSIONS[name]):
+                raise BadKey(f"variant.{name}", f"unknown value {value!r}; {suggest(value, known)}")
+        if clash := Variant().changed(self.variant).clash:
+            raise BadKey("variant", clash)
         return self
 
     def changed(self, **fields: Any) -> "Plan":

@@ -15,7 +15,7 @@ from crosswind.chaos.workload import Cluster
 ROUND_SECONDS = 600
 
 _BETWEEN_CLUSTERS = 9
-_BETWEEN_FAULTS = 8
+BETWEEN_FAULTS = 8
 _EXECUTES = ("worker", "private", "veteran")
 _BEHIND_CCB = "private"
 _MANAGER_OF = {"worker": "cm", "private": "cm", "veteran": "away-cm"}
@@ -67,12 +67,16 @@ def _round(name: str, seed: str, seconds: float) -> Plan:
     return Plan(
         name=name,
         topology="chaos",
-        jobs=[_cluster(jobs, at) for at in _moments(jobs, 0, _BETWEEN_CLUSTERS, seconds)],
+        jobs=draw_clusters(jobs, seconds),
         faults=[
             _fault(faults, at, seconds - at)
-            for at in _moments(faults, min(6, seconds / 2), _BETWEEN_FAULTS, seconds)
+            for at in _moments(faults, min(6, seconds / 2), BETWEEN_FAULTS, seconds)
         ],
     )
+
+
+def draw_clusters(random: Random, seconds: float) -> list[Cluster]:
+    return [_cluster(random, at) for at in _moments(random, 0, _BETWEEN_CLUSTERS, seconds)]
 
 
 def _moments(random: Random, first: float, mean_gap: float, end: float) -> Iterator[float]:

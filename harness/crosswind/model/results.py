@@ -86,6 +86,8 @@ class TrialRecord(Record):
     faults: int
     hits: int
     breaches: list[BreachRecord] = []
+    #: The distinct ones that its slots and jobs went through.
+    transitions: list[str] = []
     #: Why it proves too little, such as a fault that it relied on and that hit nothing.
     unproven: list[str] = []
     evidence: str = ""

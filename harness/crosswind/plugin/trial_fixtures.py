@@ -2,7 +2,7 @@
 
 # ruff: noqa: PLC0415
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,6 +59,19 @@ def seeded_plans(request: pytest.FixtureRequest) -> Iterator[Plan]:
 
     options = request.config.stash[OPTIONS]
     return rounds(options.seed, options.minutes)
+
+
+@pytest.fixture
+def run_chaos(
+    request: pytest.FixtureRequest, trials: "Trials", seeded_plans: Iterator[Plan]
+) -> Callable[[], object]:
+    """Call it to search from `--corpus`, or without one to run the seeded plans."""
+    from crosswind.run.searching import search
+
+    options = request.config.stash[OPTIONS]
+    if corpus := options.corpus:
+        return lambda: search(trials, corpus, options)
+    return lambda: [trials.run(plan).plan for plan in seeded_plans]
 
 
 @pytest.fixture

@@ -67,6 +67,8 @@ def _others(platform: str, trials: list[TrialRecord]) -> Iterator[str]:
         ]
         header = ["plan", "seconds", "jobs", "faults that hit", "breaches"]
         yield from (f"## Plans on {platform}", "", *_table([header, *rows]), "")
+        if distinct := {each for trial in trials for each in trial.transitions}:
+            yield from (f"Slots and jobs went through {len(distinct)} distinct transitions.", "")
 
 
 def _breaches(run: Run, trials: list[TrialRecord]) -> Iterator[str]:

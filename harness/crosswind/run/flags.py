@@ -113,6 +113,7 @@ def add_run_options(add: Add) -> None:
     add("--hold", action="store_true", help="keep the first failed lab for `crosswind shell`")
     add("--seed", type=int, metavar="N", help="of the chaos plan; default a new one")
     add("--minutes", type=float, default=10.0, metavar="M", help="of chaos; default 10")
+    add("--corpus", metavar="DIR", help="has chaos search, and keep its best plans here")
 
 
 def add_replay_options(add: Add) -> None:

@@ -17,6 +17,7 @@ from crosswind.builds.sources.parsing import (
     parse_builds,
 )
 from crosswind.builds.supply import Supply
+from crosswind.chaos.corpus import Corpus
 from crosswind.lab.runtimes import Runtimes
 from crosswind.lab.settings import Settings
 from crosswind.model import shipped
@@ -118,6 +119,7 @@ class Options:
     #: Of chaos.
     seed: int
     minutes: float
+    corpus: Corpus | None
     #: What has to be typed again to repeat a test.
     arguments: list[str]
     #: Whether the user asked for a run of Crosswind's, whatever pytest then collects.
@@ -171,6 +173,7 @@ def resolve(given: Namespace, here: Path) -> Options:
         hold=given.hold,
         seed=secrets.randbelow(10**6) if given.seed is None else given.seed,
         minutes=given.minutes,
+        corpus=Corpus(here / given.corpus) if given.corpus else None,
         arguments=arguments,
         asked=any((given.crosswind_run, given.profile, given.out, given.baseline, arguments)),
     )

@@ -101,6 +101,7 @@ class Recording:
         rows = {each.requirement: options.catalogue.get(each.requirement) for each in results}
         seeded = any(each.suite == "chaos" for each in results)
         chaos = [f"--seed={options.seed}", f"--minutes={options.minutes:g}"]
+        chaos += [f"--corpus={options.corpus.folder}"] if options.corpus else []
         return Run(
             verdict=judge(results, problems, stale_known=options.strict_known and bool(no_longer)),
             seconds=round(time.time() - self.started, 1),

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from crosswind.chaos.coverage import transitions
 from crosswind.chaos.executor import Watch
 from crosswind.chaos.history import Breach, History
 from crosswind.chaos.invariants import by_signature
@@ -67,7 +68,10 @@ class Trials:
         return self._choices.settings.under(self._test.variant)
 
     def hosts(self, plan: Plan) -> list[Placement]:
-        return placements(plan, self.settings, self._test.target)
+        return placements(plan, self._settings_for(plan), self._test.target)
+
+    def _settings_for(self, plan: Plan) -> Settings:
+        return self.settings.under(self._test.variant.changed(plan.variant))
 
     def run(self, plan: Plan) -> Trial:
         """The test fails at its end if an invariant was broken, and errs if a fault missed."""
@@ -96,7 +100,7 @@ class Trials:
             return kept
 
         watch = Watch((lambda _: None) if quiet else self.say, self.stop)
-        settings = self.settings
+        settings = self._settings_for(plan)
         trial = run_trial(plan, self.hosts(plan), settings, self.out / folder, worth_keeping, watch)
         timers = timer_records({each.name: each.config for each in self.hosts(plan)})
         self._timers += [each for each in timers if each not in self._timers]
@@ -117,6 +121,7 @@ class Trials:
             faults=len(plan.faults),
             hits=len(trial.hit),
             breaches=breaches,
+            transitions=sorted(transitions(trial.history)),
             unproven=unproven,
             evidence=folder if kept or (breaches and evidence) else "",
         )
@@ -128,10 +133,11 @@ class Trials:
 
     def _record(self, alike: list[Breach], trial: Trial) -> BreachRecord:
         """Each is matched by itself, and one that no known issue names speaks for the group."""
+        test = dataclasses.replace(self._test, variant=self._settings_for(trial.plan).variant)
 
         def reference(breach: Breach) -> str:
             fields = {"outcome": "failed", "failures": [breach.failure()], "builds": trial.builds}
-            return recognise(self._test.results(**fields), self._choices.known_issues)[0].reference
+            return recognise(test.results(**fields), self._choices.known_issues)[0].reference
 
         shown = min(alike, key=lambda breach: bool(reference(breach)))
         return BreachRecord(

@@ -1,0 +1,113 @@
+"""Draws one fault for the `chaos` topology, aimed at traffic that an earlier trial had."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from crosswind.chaos.scenarios import FAULTS
+from crosswind.chaos.schedule import ScheduledFault
+from crosswind.chaos.sweep import Step, fault_at
+
+#: Each group has a weight, which its kinds share. Daemons look names up seldom.
+_AT_A_STEP = (*FAULTS, "latency", "bandwidth", "slice")
+_ON_A_LINK = ("partition", "block", "loss", "mtu_black_hole", "forget_idle")
+_ON_A_DAEMON = ("kill", "freeze", "restart", "vacate")
+_ON_A_HOST = ("power_off", "link_down", "full_disk", "renumber", "nat")
+_ON_A_NAME = tuple(
+    f"dns_{how}" for how in ("mismatch", "wrong", "moved", "alias", "missing", "failing", "slow")
+)
+_ON_THE_KDC = ("kdc_down", "kdc_slow")
+GROUPS = {
+    _AT_A_STEP: 20,
+    _ON_A_LINK: 6,
+    _ON_A_DAEMON: 10,
+    _ON_A_HOST: 2,
+    _ON_A_NAME: 1,
+    _ON_THE_KDC: 1,
+}
+NEVER_DRAWN = {
+    "pause": "only a VM can stand still",
+    "clock_step": "the invariants compare the dates of different hosts",
+    "torn_queue": "it may rightly lose an accepted job",
+}
+
+#: On both sides of the 20 s time-outs and of the 30 s lease.
+_SECONDS = (4, 8, 15, 25, 45)
+_AMOUNTS = {
+    "latency": (100, 500, 2000),
+    "bandwidth": (20, 100),
+    "slice": (64, 512),
+    "loss": (5, 20, 40),
+    "mtu_black_hole": (1280,),
+    "forget_idle": (1, 3),
+    "dns_slow": (200, 2000),
+    "kdc_slow": (1, 5),
+}
+_DAEMONS = {
+    "submit": ("schedd", "shadow", "shared_port"),
+    **dict.fromkeys(("worker", "private", "veteran"), ("startd", "shared_port")),
+    **dict.fromkeys(("cm", "away-cm"), ("collector", "negotiator")),
+}
+#: Another run has other timing, so its last connections of a kind may never come.
+_SURE_SHARE = 0.6
+
+
+def draw_fault(
+    random: Random, steps: Sequence[Step], length: float, *, kerberos: bool
+) -> ScheduledFault:
+    """`length` is the plan's. Without `steps` it takes only faults that need no traffic."""
+    groups = [each for each in GROUPS if kerberos or each is not _ON_THE_KDC]
+    while True:
+        (group,) = random.choices(groups, [GROUPS[each] for each in groups])
+        kind, at = random.choice(group), round(random.uniform(0.05, 0.9) * length, 1)
+        seconds = round(min(random.choice(_SECONDS), length - at), 1)
+        keys: dict[str, Any] = {"kind": kind, "at": at, "seconds": seconds, "optional": True}
+        if kind in _AMOUNTS:
+            keys["amount"] = random.choice(_AMOUNTS[kind])
+        if (aim := _aim(random, kind, steps)) is not None:
+            return ScheduledFault(**keys | aim)
+
+
+def _aim(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | None:
+    """None if there was nothing for that kind to hit. With `nth`, a fault waits for its hit."""
+    host, peer = random.sample(list(_DAEMONS), 2)
+    if kind in _AT_A_STEP:
+        return _at_a_step(random, kind, steps) if steps else None
+    if kind in _ON_A_LINK:
+        if not steps:
+            return None
+        step, refuses = random.choice(steps), kind == "block" and random.random() < 0.5
+        caller, callee = (step.host, step.peer)[:: -1 if step.reverse else 1]
+        return {"host": caller, "peer": callee, "nth": 1, "replies": refuses}
+    if kind == "vacate":
+        busy = [each.peer for each in steps if each.command == "ACTIVATE_CLAIM"]
+        return {"host": random.choice(busy), "when_running": True, "seconds": 0} if busy else None
+    if kind in _ON_A_DAEMON:
+        daemon = random.choice(_DAEMONS[host])
+        at_once = {} if kind == "freeze" else {"seconds": 0}
+        return {"host": host, "daemon": daemon, "when_running": daemon == "shadow", **at_once}
+    if kind in _ON_A_NAME:
+        more = {"dns_moved": {"peer": peer}, "dns_alias": {"name": "alias.lab.test"}}
+        return {"host": host, "nth": 1, **more.get(kind, {})}
+    return {"host": host} if kind in _ON_A_HOST else {"nth": 1}
+
+
+def _at_a_step(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | None:
+    """Every command gets a like share of the faults, and within it the busiest link the most."""
+    by_command = defaultdict(list)
+    for each in steps:
+        by_command[each.command].append(each)
+    chosen = random.choice(random.choice(list(by_command.values())))
+    link = (chosen.host, chosen.peer)
+    alike = [each for each in by_command[chosen.command] if (each.host, each.peer) == link]
+    step = random.choice(alike[: max(1, int(_SURE_SHARE * len(alike)))])
+    where = {"host": step.host, "peer": step.peer, "command": step.command, "reverse": step.reverse}
+    if kind == "reset_open":
+        return {**where, "seconds": 30} if step.lasts else None
+    if not step.nth:
+        return None
+    if kind not in FAULTS:
+        return {**where, "at": 0, "nth": step.nth}
+    fault = fault_at(step, kind)
+    return {"at": 0, "seconds": 0, **fault.model_dump(exclude_defaults=True)} if fault else None
