@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, TypeAdapter
 
 from crosswind.chaos.plan import Plan
 from crosswind.chaos.sweep import Step
@@ -25,7 +25,7 @@ class Entry(Document):
     #: Its transitions, and under `--reach` its functions.
     reached: list[str]
     #: The connections that the tap saw, at which later plans aim.
-    steps: list[Annotated[Step, Field(strict=False)]]
+    steps: Annotated[list[Step], BeforeValidator(TypeAdapter(list[Step]).validate_python)]
 
 
 class Corpus:
