@@ -15,5 +15,6 @@ SUITES = {
     "upgrade": "two builds in one lab",
     "chaos": "random overlapping faults",
     "sweep": "every fault at every protocol step",
+    "soak": "a week of jobs and mild faults",
     "scale": "hundreds of hosts",
 }
