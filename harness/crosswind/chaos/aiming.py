@@ -50,7 +50,9 @@ _DAEMONS = {
     **dict.fromkeys(("cm", "away-cm"), ("collector", "negotiator")),
 }
 #: Another run has other timing, so its last connections of a kind may never come.
-_SURE_SHARE = 0.6
+_SURE_SHARE = 0.4
+#: A command that came so many times is all but sure to come again.
+_OFTEN = 6
 
 
 def draw_fault(
@@ -94,13 +96,12 @@ def _aim(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | N
 
 
 def _at_a_step(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | None:
-    """Every command gets a like share of the faults, and within it the busiest link the most."""
-    by_command = defaultdict(list)
+    """Each command on each link gets a like share of the faults, unless it came only seldom."""
+    links = defaultdict(list)
     for each in steps:
-        by_command[each.command].append(each)
-    chosen = random.choice(random.choice(list(by_command.values())))
-    link = (chosen.host, chosen.peer)
-    alike = [each for each in by_command[chosen.command] if (each.host, each.peer) == link]
+        links[each.command, each.host, each.peer].append(each)
+    weights = [min(len(each), _OFTEN) ** 2 for each in links.values()]
+    (alike,) = random.choices(list(links.values()), weights)
     step = random.choice(alike[: max(1, int(_SURE_SHARE * len(alike)))])
     where = {"host": step.host, "peer": step.peer, "command": step.command, "reverse": step.reverse}
     if kind == "reset_open":

@@ -6,11 +6,12 @@ from random import Random
 from crosswind.chaos.aiming import draw_fault
 from crosswind.chaos.corpus import Entry
 from crosswind.chaos.plan import Plan
-from crosswind.chaos.seeded import BETWEEN_FAULTS, draw_clusters
+from crosswind.chaos.seeded import draw_clusters
 from crosswind.model.variants import Choices
 
 #: The shares of its parent's faults and jobs that a plan keeps, and how often it keeps its variant.
 _FAULTS_KEPT, _JOBS_KEPT, _VARIANT_KEPT = 0.4, 0.8, 0.5
+_SECONDS_PER_FAULT = 4
 
 
 def mutated(
@@ -29,7 +30,7 @@ def mutated(
         faults = [each for each in fitting if random.random() < _FAULTS_KEPT]
     kerberos = variant.get("security") == "kerberos"
     faults = [each for each in faults if kerberos or not each.kind.startswith("kdc_")]
-    wanted = max(1, round(seconds / BETWEEN_FAULTS / (1 if parent else 3)))
+    wanted = max(1, round(seconds / _SECONDS_PER_FAULT / (1 if parent else 3)))
     while len(faults) < wanted:
         faults.append(draw_fault(random, steps, seconds, kerberos=kerberos))
     return Plan(

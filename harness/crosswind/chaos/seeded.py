@@ -15,7 +15,7 @@ from crosswind.chaos.workload import Cluster
 ROUND_SECONDS = 600
 
 _BETWEEN_CLUSTERS = 9
-BETWEEN_FAULTS = 8
+_BETWEEN_FAULTS = 8
 _EXECUTES = ("worker", "private", "veteran")
 _BEHIND_CCB = "private"
 _MANAGER_OF = {"worker": "cm", "private": "cm", "veteran": "away-cm"}
@@ -70,7 +70,7 @@ def _round(name: str, seed: str, seconds: float) -> Plan:
         jobs=draw_clusters(jobs, seconds),
         faults=[
             _fault(faults, at, seconds - at)
-            for at in _moments(faults, min(6, seconds / 2), BETWEEN_FAULTS, seconds)
+            for at in _moments(faults, min(6, seconds / 2), _BETWEEN_FAULTS, seconds)
         ],
     )
 

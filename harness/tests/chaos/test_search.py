@@ -93,7 +93,7 @@ def test_mutated_plan_survives_its_file_and_aims_at_what_was_seen(tmp_path_facto
     assert load_plan(path) == plan
     aimed = [each for each in plan.faults if each.command]
     assert {(f.command, f.host, f.peer) for f in aimed} <= {("ACTIVATE_CLAIM", "submit", "worker")}
-    assert all(each.nth <= 6 for each in aimed)
+    assert all(each.nth <= 4 for each in aimed)
     assert plan.variant == VARIANTS[1] or not any("kdc" in each.kind for each in plan.faults)
 
 
