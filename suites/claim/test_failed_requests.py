@@ -30,6 +30,27 @@ def test_job_is_matched_again_after_its_claim_request_is_reset(lab, faults, exec
     eventually(execute.slots, all_have(State="Unclaimed"))
 
 
+@pytest.mark.requirement("CLAIM-39")
+@pytest.mark.parametrize(
+    "others",
+    [0, pytest.param(1, marks=pytest.mark.incident(finding="failed-claim-leaves-job-idle"))],
+    ids=["alone", "beside-a-submission"],
+)
+def test_job_is_matched_again_after_a_claim_request_that_failed_slowly(
+    lab, faults, execute, others
+):
+    with faults.stall(lab.submit, execute, at="REQUEST_CLAIM", times=1) as fault:
+        job = lab.submit.start_job(on=execute)
+        fault.wait_for_hits()
+        for _ in range(others):
+            unfit = lab.submit.start_job(requirements="false")
+            lab.manager.wait_for_log("negotiator", f"Rejected {unfit.id} ")
+
+    lab.submit.wait_for_log("schedd", r"Match record .* deleted")
+    eventually(job.runs, what="runs of the job whose claim failed")
+    assert job.finish().starts == 1
+
+
 @pytest.mark.requirement("CLAIM-24")
 # No attempt to connect is given less than 10 s.
 @pytest.mark.config(STARTD_CONTACT_TIMEOUT=14)
