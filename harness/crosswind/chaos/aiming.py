@@ -13,7 +13,7 @@ from crosswind.chaos.sweep import Step, fault_at
 _AT_A_STEP = (*FAULTS, "latency", "bandwidth", "slice")
 _ON_A_LINK = ("partition", "block", "loss", "mtu_black_hole", "forget_idle")
 _ON_A_DAEMON = ("kill", "freeze", "restart", "vacate")
-_ON_A_HOST = ("power_off", "link_down", "full_disk", "renumber", "nat")
+_ON_A_HOST = ("power_off", "link_down", "full_disk", "nat")
 _ON_A_NAME = tuple(
     f"dns_{how}" for how in ("mismatch", "wrong", "moved", "alias", "missing", "failing", "slow")
 )
@@ -29,6 +29,7 @@ GROUPS = {
 NEVER_DRAWN = {
     "pause": "only a VM can stand still",
     "clock_step": "the invariants compare the dates of different hosts",
+    "renumber": "daemons exit when their host's address changes, which no invariant excuses",
     "torn_queue": "it may rightly lose an accepted job",
 }
 

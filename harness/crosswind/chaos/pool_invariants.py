@@ -15,6 +15,8 @@ from crosswind.model.history import Event
 _LEASE_SLACK = 45
 #: How a daemon exits, by design, when it cannot write its log.
 _CANNOT_LOG = "exited with status 44"
+#: And what it says when it has just started, and cannot reach its master through the shared port.
+_NO_MASTER = "FAILED TO SEND INITIAL KEEP ALIVE"
 _STATUS = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "transferring"}
 
 Hosts = Mapping[str, Mapping[str, Any]]
@@ -93,6 +95,12 @@ def transitions_are_legal(history: History) -> Iterator[Breach]:
             )
 
 
+def _lost_shared_port(history: History, host: str) -> bool:
+    return any(
+        (hit.fault.victim, hit.fault.daemon) == (host, "shared_port") for hit in history.hits
+    )
+
+
 def no_unplanned_exit(history: History) -> Iterator[Breach]:
     for event in history.of("exit"):
         filled = any(hit.does("fills", event.host) for hit in history.hits)
@@ -107,6 +115,8 @@ def no_unplanned_exit(history: History) -> Iterator[Breach]:
             and f" {each.detail['daemon']} " in event.text
             and (not pid or each.detail.get("pid") == int(pid[1]))
         ]
+        if said and _NO_MASTER in said[-1] and _lost_shared_port(history, event.host):
+            continue
         why = f" ({generalised(said[-1])})" if said else ""
         text = f"on {event.host}, {event.text}" + (f": {said[-1]}" if said else "")
         yield Breach(

@@ -201,6 +201,25 @@ def test_wrong_output_says_if_a_streaming_job_exited_while_disconnected(streams,
     assert ("exited before a reconnect" in breach.text) == told
 
 
+@pytest.mark.parametrize(
+    ("host", "daemon", "excused"),
+    [
+        ("submit", "shared_port", True),
+        ("worker", "shared_port", False),
+        ("submit", "shadow", False),
+    ],
+)
+def test_new_daemon_may_exit_if_its_hosts_shared_port_was_killed(host, daemon, excused):
+    said = 'ERROR "FAILED TO SEND INITIAL KEEP ALIVE TO OUR PARENT <10.77.1.2:9618>" at line 240'
+    events = history(
+        fault(199, 199, "kill", host, daemon=daemon),
+        remark(200, "submit", "schedd", said),
+        Event(500, "exit", "submit", "the schedd exited with status 4", {}),
+    )
+
+    assert (judge(events) == []) is excused
+
+
 def test_sanitizers_stack_goes_with_its_breach():
     detail = {"failure": "sanitizer", "daemon": "schedd", "stack": "#0 Sock::close()"}
 
