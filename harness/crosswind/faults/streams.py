@@ -166,7 +166,7 @@ class Latency(AimedFault):
 
 
 class Bandwidth(AimedFault):
-    """Limits each direction to this rate."""
+    """Limits each direction to this rate. Up to about 10 MB are buffered before a sender waits."""
 
     kind = "bandwidth"
     real_time = True
