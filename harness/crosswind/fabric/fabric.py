@@ -48,6 +48,11 @@ class Fabric:
             self._channel.run("ip", "route", "replace", address, "dev", route["dev"])
         self.name_host(self.host_names[like], addresses)
 
+    def rediscover(self, addresses: Iterable[str]) -> None:
+        """Ends a search that began while they were away, whose failure would refuse new calls."""
+        for address in addresses:
+            self._channel.run("ip", "neighbour", "flush", "to", address)
+
     def connections(self) -> list[Connection]:
         """Everything that has crossed the router so far, oldest first."""
         for record in self._channel.call("connections"):

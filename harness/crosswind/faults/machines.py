@@ -93,6 +93,7 @@ class LinkDown(MachineFault):
 
     def switch(self, *, on: bool) -> None:
         self.node.host.controls.set_link(up=not on)
+        self.lab.fabric.rediscover(self.node.addresses)
 
     def in_force(self) -> bool:
         return not self.node.host.controls.link_is_up()
@@ -137,6 +138,7 @@ class Renumber(MachineFault):
 
     def switch(self, *, on: bool) -> None:
         self.node.host.controls.renumber(self.address if on else self._old)
+        self.lab.fabric.rediscover(self.node.addresses)
         if self.dns:
             self.lab.fabric.dns.publish({self.node.fqdn: self.node.addresses})
 

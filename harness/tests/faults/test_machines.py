@@ -73,3 +73,14 @@ def test_master_that_a_full_disk_ended_is_replaced_on_healing(pool):
 
     eventually(lambda: worker.processes("startd"))
     assert worker.processes("master")
+
+
+@pytest.mark.parametrize("kind", ["link_down", "renumber"])
+def test_address_answers_at_once_though_the_router_had_just_searched_for_it(link, kind):
+    old = link.b.address
+
+    with getattr(link.faults, kind)(link.b):
+        # The router asks three times, a second apart, and gives up after the third second.
+        assert link.end(link.a, old, patience=2.1) != "done"
+
+    assert link.end(link.a, old) == "done"
