@@ -7,6 +7,7 @@ from typing import Any
 
 from crosswind.chaos.scenarios import FAULTS
 from crosswind.chaos.schedule import ScheduledFault
+from crosswind.chaos.seeded import AMOUNTS, FAULT_SECONDS
 from crosswind.chaos.sweep import Step, fault_at
 
 #: Each group has a weight, which its kinds share. Daemons look names up seldom.
@@ -33,13 +34,9 @@ NEVER_DRAWN = {
     "torn_queue": "it may rightly lose an accepted job",
 }
 
-#: On both sides of the 20 s time-outs and of the 30 s lease.
-_SECONDS = (4, 8, 15, 25, 45)
+#: A cut takes its amount from the step that it is aimed at.
 _AMOUNTS = {
-    "latency": (100, 500, 2000),
-    "bandwidth": (20, 100),
-    "slice": (64, 512),
-    "loss": (5, 20, 40),
+    **{kind: amounts for kind, amounts in AMOUNTS.items() if kind != "cut"},
     "mtu_black_hole": (1280,),
     "forget_idle": (1, 3),
     "dns_slow": (200, 2000),
@@ -64,7 +61,7 @@ def draw_fault(
     while True:
         (group,) = random.choices(groups, [GROUPS[each] for each in groups])
         kind, at = random.choice(group), round(random.uniform(0.05, 0.9) * length, 1)
-        seconds = round(min(random.choice(_SECONDS), length - at), 1)
+        seconds = round(min(random.choice(FAULT_SECONDS), length - at), 1)
         keys: dict[str, Any] = {"kind": kind, "at": at, "seconds": seconds, "optional": True}
         if kind in _AMOUNTS:
             keys["amount"] = random.choice(_AMOUNTS[kind])

@@ -1,6 +1,5 @@
 """What a trial made the pool do, in words that are the same in every lab."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -36,4 +35,4 @@ def _courses(events: Iterable[Event]) -> list[tuple[tuple[str, ...], list[str]]]
                 ended.append((key, courses[key]))
                 courses[key] = [detail["old"]]
             courses[key].append(detail["new"])
-    return list(itertools.chain(ended, courses.items()))
+    return [*ended, *courses.items()]

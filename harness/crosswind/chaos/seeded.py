@@ -13,6 +13,15 @@ from crosswind.chaos.workload import Cluster
 #: A longer run is several rounds, each in a fresh lab. That bounds memory and disk, and keeps
 #: a failure's plan short enough to replay.
 ROUND_SECONDS = 600
+#: How long a fault lasts: on both sides of the 20 s time-outs and of the 30 s lease.
+FAULT_SECONDS = (4, 8, 15, 25, 45)
+AMOUNTS: dict[str, tuple[int, ...]] = {
+    "cut": (300, 1000, 3000, 50_000),
+    "latency": (100, 500, 2000),
+    "bandwidth": (20, 100),
+    "slice": (64, 512),
+    "loss": (5, 20, 40),
+}
 
 _BETWEEN_CLUSTERS = 9
 _BETWEEN_FAULTS = 8
@@ -106,11 +115,10 @@ def _cluster(random: Random, at: float) -> Cluster:
 
 
 def _fault(random: Random, at: float, left: float) -> ScheduledFault:
-    """Lengths fall on both sides of the 20 s time-outs and of the 30 s lease."""
     (kind,) = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
     execute = random.choice(_EXECUTES)
     manager = _MANAGER_OF[execute]
-    seconds = round(min(random.choice([4, 8, 15, 25, 45]), left), 1)
+    seconds = round(min(random.choice(FAULT_SECONDS), left), 1)
     fields: dict[str, Any] = {"kind": kind, "at": at, "seconds": seconds}
     links = [("submit", execute), (execute, "submit")] * 2
     links += [(execute, manager), ("submit", manager), (manager, "submit")]
@@ -128,7 +136,7 @@ def _fault(random: Random, at: float, left: float) -> ScheduledFault:
         case "power_off" | "dns_failing":
             return ScheduledFault(**fields, host=host)
         case "partition" | "block" | "loss":
-            fields["amount"] = random.choice([5, 20, 40]) * (kind == "loss")
+            fields["amount"] = random.choice(AMOUNTS["loss"]) * (kind == "loss")
             fields["replies"] = kind == "block" and random.random() < 0.5
             return ScheduledFault(**fields, host=host, peer=peer)
     return _aimed(random, fields, host, peer)
@@ -138,14 +146,8 @@ def _aimed(random: Random, fields: dict[str, Any], host: str, peer: str) -> Sche
     kind = fields["kind"]
     if kind in ("reset", "lose_reply", "stall", "cut") and {host, peer} <= {"submit", *_EXECUTES}:
         fields["command"] = random.choice(_TO_STARTD if host == "submit" else _TO_SUBMIT)
-    amounts = {
-        "cut": [300, 1000, 3000, 50_000],
-        "latency": [100, 500, 2000],
-        "bandwidth": [20, 100],
-        "slice": [64, 512],
-    }
-    if kind in amounts:
-        fields["amount"] = random.choice(amounts[kind])
+    if kind in AMOUNTS:
+        fields["amount"] = random.choice(AMOUNTS[kind])
     if kind in ("cut", "slice"):
         fields["replies"] = random.random() < 0.5
     return ScheduledFault(**fields, host=host, peer=peer, reverse=peer == _BEHIND_CCB)
