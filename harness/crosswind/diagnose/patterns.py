@@ -35,11 +35,16 @@ _MAX_LENGTH = 500
 
 @dataclass(frozen=True)
 class Pattern:
-    regex: re.Pattern[str]
+    expression: str
     #: Its longest plain text. Looking for all of these at once is what makes a scan quick.
     needle: str
     #: It goes on into the entries that follow.
     spans: bool
+
+    @functools.cached_property
+    def regex(self) -> re.Pattern[str]:
+        """Compiling takes long, and most needles are never found."""
+        return re.compile(self.expression)
 
 
 @functools.cache
@@ -65,7 +70,7 @@ def compile_pattern(text: str) -> Pattern:
         step = _token(parts[n], "" if parts[n + 1] else LATER if is_last else parts[n + 2])
         # Each step keeps its first fit, so that no pattern can take long over any line.
         regex += f"(?>{step}{_plain(parts[n + 1])})" if parts[n + 1] else step
-    return Pattern(re.compile(regex), needle, LATER in text)
+    return Pattern(regex, needle, LATER in text)
 
 
 def _plain(text: str) -> str:

@@ -1,15 +1,34 @@
 """Waits until a lab's daemons are of use, and says which would not start."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from crosswind.condor.config import LABEL
 from crosswind.condor.node import Node
 from crosswind.model.errors import SlowStart, ToolFailed, Unhealthy
 from crosswind.model.failures import Failure
+from crosswind.waiting import clocks
 from crosswind.waiting.waits import PATIENCE, allowed, pool_ticks, stretched
 
 #: How long a failing start is watched before its logs are searched for a crash.
 _GRACE = 8.0
+#: How long a collector's log decides when it is asked. A build may word it otherwise.
+_HINTED = 8.0
+_NEW_SLOT = re.compile(r"Inserting \*\* \"< slot")
+
+
+class _Asking:
+    """Spares a collector the queries that its log shows to be early."""
+
+    def __init__(self) -> None:
+        self._began = clocks.current().monotonic()
+        #: For each manager, how many slots its log had named at the last query.
+        self._slots: dict[Node, int] = {}
+
+    def is_due(self, manager: Node) -> bool:
+        before = self._slots.get(manager, 0)
+        self._slots[manager] = len(_NEW_SLOT.findall(manager.logs.text("CollectorLog")))
+        return self._slots[manager] > before or clocks.current().monotonic() > self._began + _HINTED
 
 
 def await_collectors(managers: Sequence[Node]) -> None:
@@ -24,13 +43,14 @@ def await_daemons(nodes: Sequence[Node]) -> None:
     executes = [node for node in nodes if "execute" in node.placement.roles]
     submits = [node for node in nodes if "submit" in node.placement.roles]
     advertised: set[str] = set()
+    asking = _Asking()
 
     def missing() -> list[tuple[Node, str]]:
         waiting = [node for node in executes if node.name not in advertised]
         # Files are cheap to look at, and a query is a process.
         if silent := [node for node in waiting[:3] if not _is_up(node, "startd")]:
             return [(node, "the startd did not start") for node in silent]
-        for manager in dict.fromkeys(node.manager for node in waiting):
+        for manager in filter(asking.is_due, dict.fromkeys(node.manager for node in waiting)):
             try:
                 advertised.update(ad.get(LABEL, "") for ad in manager.status("-attributes", LABEL))
             except ToolFailed as error:

@@ -41,7 +41,7 @@ class Recorder:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         if census := getattr(node, "workeroutput", {}).get("crosswind_census"):
-            self._recording.expect(Census(**census))
+            self._recording.expect(Census.model_validate_json(census))
 
     def _expect(self, census: Census) -> None:
         self._recording.expect(census)
@@ -65,7 +65,7 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if census := vars(report).pop("crosswind_census", None):
-            self._expect(Census(**census))
+            self._expect(Census.model_validate_json(census))
         if packed := vars(report).pop("crosswind_evidence", None):
             with zipfile.ZipFile(io.BytesIO(packed)) as archive:
                 names = [name for name in archive.namelist() if name.startswith("evidence/")]

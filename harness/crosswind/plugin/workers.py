@@ -83,7 +83,8 @@ class Worker:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not self._reported:
             self._reported = True
-            vars(report)["crosswind_census"] = self._collector.census.model_dump()
+            # As one string, since xdist takes ten times as long to send it field by field.
+            vars(report)["crosswind_census"] = self._collector.census.model_dump_json()
         results = getattr(report, "crosswind", None)
         if results and results[0]["evidence"] and not self._shares_folder:
             packed = io.BytesIO()
@@ -96,4 +97,4 @@ class Worker:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._reported:
             output = vars(session.config)["workeroutput"]
-            output["crosswind_census"] = self._collector.census.model_dump()
+            output["crosswind_census"] = self._collector.census.model_dump_json()

@@ -133,14 +133,18 @@ class PosixHost(Host):
 
     def processes(self) -> list[Process]:
         found = []
-        for line in self._script(_LIST_PROCESSES).decode(errors="replace").split("\n")[:-1]:
-            stat, _, command = line.partition("\t")
+        for stat, command in self._process_table():
             pid, state, parent, *rest = stat.split()
             if command.strip() and not int(rest[4]) & _NOT_A_PROGRAM:
                 name = PurePosixPath(command.split()[0]).name
                 cpu = (int(rest[9]) + int(rest[10])) / _TICKS_PER_SECOND
                 found.append(Process(int(pid), int(parent), name, command, cpu, state == "T"))
         return sorted(found, key=lambda process: process.pid)
+
+    def _process_table(self) -> list[tuple[str, str]]:
+        """Each process's `stat` without its name, and its command line."""
+        lines = self._script(_LIST_PROCESSES).decode(errors="replace").split("\n")[:-1]
+        return [line.partition("\t")[::2] for line in lines]
 
     def signal(self, pid: int, signal: Signal) -> None:
         if pid <= 1:

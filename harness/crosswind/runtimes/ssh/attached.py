@@ -14,7 +14,8 @@ from crosswind.model.placement import Placement
 from crosswind.model.site import Machine
 from crosswind.runtimes.linux_controls import LinuxControls
 from crosswind.runtimes.linux_host import personality
-from crosswind.runtimes.namespace.network import BOOT, NamespaceNetwork
+from crosswind.runtimes.namespace.host import BOOT
+from crosswind.runtimes.namespace.network import NamespaceNetwork
 from crosswind.runtimes.namespace.taps import plug_tap
 from crosswind.runtimes.ssh.host import SAY_PID, SshHost, as_root
 from crosswind.runtimes.ssh.link import plug_link
