@@ -50,6 +50,7 @@ def test_job_reconnects_through_the_broker_after_a_cut_shorter_than_its_lease(la
     assert [run.started for run in job.runs()] == [first.started]
 
 
+@pytest.mark.pool_time
 def test_job_restarts_but_never_runs_twice_at_once_after_a_longer_cut(lab, faults, execute):
     job = lab.submit.start_job(job_lease_duration=LEASE)
     job.wait_until_running()

@@ -93,6 +93,7 @@ def test_checkpoint_that_is_cut_short_leaves_the_last_whole_one(lab, faults, exe
 
 
 @pytest.mark.requirement("ACT-44")
+@pytest.mark.pool_time
 def test_files_outlast_an_eviction_only_if_the_job_asks_for_that(lab):
     keeping = start_steered(lab, when_to_transfer_output="ON_EXIT_OR_EVICT")
     plain = start_steered(lab, when_to_transfer_output="ON_EXIT")

@@ -102,6 +102,7 @@ def test_job_that_is_stopped_while_disconnected_ends_at_the_reconnect(
 
 
 @pytest.mark.requirement("ACT-33")
+@pytest.mark.pool_time
 def test_job_that_is_held_and_released_while_disconnected_never_runs_twice(lab, faults, execute):
     job = lab.submit.start_job()
     job.wait_until_running()

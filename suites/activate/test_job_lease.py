@@ -28,6 +28,7 @@ LEASE = 20
 @pytest.mark.requirement("ACT-12")
 @pytest.mark.topology("one-slot", spare={"pool": "home", "roles": ["execute"]})
 @pytest.mark.config("spare", START=False)
+@pytest.mark.pool_time
 def test_job_is_killed_and_run_elsewhere_when_its_lease_runs_out(lab, faults, execute):
     job = lab.submit.start_job(job_lease_duration=LEASE)
     job.wait_until_running()
@@ -98,6 +99,7 @@ def test_first_keep_alive_probe_reveals_a_host_that_has_rebooted(lab, faults, ex
 
 @pytest.mark.requirement("ACT-17")
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=3)
+@pytest.mark.pool_time
 def test_keep_alive_probes_reveal_a_silent_partition(lab, faults, execute):
     job = lab.submit.start_job()
     job.wait_until_running()

@@ -31,6 +31,7 @@ def test_job_is_held_with_the_code_and_cause_of_its_mistake(lab, mistake, code, 
 
 @pytest.mark.requirement("ACT-22")
 @pytest.mark.parametrize("mistake", MISTAKES)
+@pytest.mark.pool_time
 def test_slot_of_a_held_job_is_freed_without_a_time_out(lab, execute, mistake):
     job = lab.submit.start_job(seconds=0, **MISTAKES[mistake])
 

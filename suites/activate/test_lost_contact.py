@@ -50,6 +50,7 @@ def test_durations_are_true_after_the_submit_daemons_restart(lab, faults):
 @pytest.mark.requirement("DEF-3724")
 @pytest.mark.incident(ticket=3724)
 @pytest.mark.applies(platforms=LINUX)
+@pytest.mark.pool_time
 def test_lease_runs_from_the_last_message_and_not_from_the_reset(lab, faults, execute):
     lease, silence = 25, 15
     job = lab.submit.start_job(job_lease_duration=lease)
@@ -70,6 +71,7 @@ def test_lease_runs_from_the_last_message_and_not_from_the_reset(lab, faults, ex
 @pytest.mark.incident(ticket=3547)
 @pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=1)
+@pytest.mark.pool_time
 def test_starter_gives_up_on_data_that_is_never_acknowledged(lab, faults, execute):
     def time_outs():
         number = execute.dialect.errno["timed out"]

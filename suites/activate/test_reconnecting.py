@@ -64,6 +64,7 @@ def test_job_that_ends_during_a_short_partition_completes_after_it(lab, faults, 
 
 @pytest.mark.requirement("ACT-11")
 @pytest.mark.config(RECONNECT_BACKOFF_CEILING=DEFAULT)
+@pytest.mark.pool_time
 def test_waits_between_attempts_double_until_the_lease_cuts_them_short(lab, faults, execute):
     job = lab.submit.start_job(job_lease_duration=36)
     job.wait_until_running()

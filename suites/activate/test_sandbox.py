@@ -42,6 +42,7 @@ def test_starter_exits_in_good_order_during_input_transfer(lab, faults, execute,
 @pytest.mark.requirement("DEF-3743")
 @pytest.mark.incident(ticket=3743)
 @pytest.mark.applies(platforms=LINUX)
+@pytest.mark.pool_time
 def test_named_pipe_in_the_sandbox_does_not_hold_up_the_output(lab):
     job = lab.submit.start_job(program=Program("leaves-pipe"))
     eventually(job.events, includes(EventKind.Executing))

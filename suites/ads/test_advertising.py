@@ -120,6 +120,7 @@ def test_withdrawn_slot_ad_is_kept_as_absent_only_if_withdrawals_count_as_expiry
 @pytest.mark.requirement("ADS-35")
 @pytest.mark.config("manager", COLLECTOR_UPDATE_INTERVAL=1, COLLECTOR_DAEMON_HISTORY_SIZE=32)
 @pytest.mark.config("execute", use="FEATURE:StaticSlots")
+@pytest.mark.pool_time
 def test_collector_counts_the_pools_slots_and_jobs_and_each_slots_lost_updates(
     lab, faults, execute
 ):

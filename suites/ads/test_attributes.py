@@ -20,6 +20,7 @@ pytestmark = pytest.mark.ads
 @pytest.mark.requirement("DEF-3456")
 @pytest.mark.incident(ticket=3456)
 @pytest.mark.config("submit", START_LOCAL_UNIVERSE="TotalLocalJobsRunning < 1")
+@pytest.mark.pool_time
 def test_submitter_ad_counts_running_and_idle_local_jobs(lab):
     def submitters():
         return lab.manager.status("-submitters")

@@ -173,6 +173,7 @@ def test_collector_stores_no_update_that_its_policy_refuses(lab, execute, knob, 
 @pytest.mark.topology(spare={"pool": "home", "roles": ["manager"]})
 @pytest.mark.config("submit", "execute", COLLECTOR_HOST="cm.lab.test")
 @pytest.mark.config(SSL_SKIP_HOST_CHECK=True)
+@pytest.mark.pool_time
 def test_ads_follow_the_collectors_name_to_another_address(lab, faults, execute):
     def ads_at_the_new_address():
         wanted = [(execute, "startd"), (execute, "master"), (lab.submit, "schedd")]

@@ -70,6 +70,7 @@ def test_prefix_and_slot_list_of_the_job_are_applied(lab, execute):
 
 
 @pytest.mark.requirement("ADS-24")
+@pytest.mark.pool_time
 def test_new_output_waits_for_an_update_unless_the_job_asks_for_one(lab, execute):
     cron = Cron(lab, "Value = 1")
     eventually(cron.runs, at_least(cron.runs() + 3))
@@ -85,6 +86,7 @@ def test_new_output_waits_for_an_update_unless_the_job_asks_for_one(lab, execute
 
 @pytest.mark.requirement("ADS-24")
 @pytest.mark.parametrize("when", ["Always", "If_Changed"])
+@pytest.mark.pool_time
 def test_autopublish_sends_new_output_at_once(lab, execute, when):
     cron = Cron(lab, "Value = 1", STARTD_CRON_AUTOPUBLISH=when)
     eventually(cron.runs, at_least(cron.runs() + 3))

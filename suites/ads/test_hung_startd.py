@@ -96,6 +96,7 @@ def assert_ads_go_and_startd_is_replaced(frozen, lab, execute):
 
 @awkward_hooks
 @pytest.mark.unstarted("execute")
+@pytest.mark.pool_time
 def test_awkward_hooks_keep_no_slot_from_the_pool(lab, execute, hook):
     assert_every_slot_serves_despite(hook, lab, execute)
 
@@ -121,6 +122,7 @@ def test_both_builds_make_the_same_slots_of_one_configuration(lab):
 
 @pytest.mark.config("manager", CLASSAD_LIFETIME=10)
 @pytest.mark.config("execute", STARTD_NOT_RESPONDING_TIMEOUT=35, MASTER_UPDATE_INTERVAL=2)
+@pytest.mark.pool_time
 def test_frozen_startd_loses_its_ads_and_is_replaced(lab, faults, execute):
     frozen = execute.process("startd").pid
 

@@ -50,6 +50,7 @@ def test_short_jobs_follow_one_another_under_one_claim_a_host(lab):
 
 
 @pytest.mark.parametrize("both_ways", [False, True], ids=["from-submit", "both-ways"])
+@pytest.mark.pool_time
 def test_claim_that_cannot_be_activated_ends_within_its_lease(lab, faults, both_ways):
     jobs = occupy_every_host(lab, job_lease_duration=LEASE)
     unreachable = lab.all("execute")[:3]

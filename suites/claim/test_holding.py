@@ -112,6 +112,7 @@ def test_later_job_takes_the_claim_that_was_kept_idle(lab, execute):
 
 @pytest.mark.requirement("DEF-STARTFLIP")
 @pytest.mark.config("execute", START='State != "Claimed"')
+@pytest.mark.pool_time
 def test_startd_survives_a_start_that_turns_false_as_the_claim_is_accepted(lab, execute):
     startd = execute.process("startd").pid
 

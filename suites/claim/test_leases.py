@@ -98,6 +98,7 @@ def test_running_job_outlives_its_lease_while_no_new_connection_gets_through(lab
         ),
     ],
 )
+@pytest.mark.pool_time
 def test_startd_drops_a_claim_that_a_new_schedd_does_not_know(lab, faults, execute, sessions):
     make_idle_claim(lab, execute, job_lease_duration=30)
     before = eventually(lambda: keep_alives(lab, execute))[-1]

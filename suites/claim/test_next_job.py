@@ -60,6 +60,7 @@ def test_claim_that_ended_with_a_hold_is_not_used_for_the_next_job(lab, execute)
 @pytest.mark.applies(versions=">=23.8")
 # Newer schedds raise every cool-down to SYSTEM_COOLDOWN_DURATION, which is 20 s by default.
 @pytest.mark.config("submit", SYSTEM_ON_VACATE_COOL_DOWN=8, SYSTEM_COOLDOWN_DURATION=1)
+@pytest.mark.pool_time
 def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
     job = lab.submit.start_job()
     job.wait_until_running()

@@ -55,6 +55,7 @@ def test_leftovers_let_one_cycle_fill_the_slot(lab, faults, execute, filled):
 @pytest.mark.requirement("DEF-3423")
 @pytest.mark.incident(ticket=3423)
 @pytest.mark.parametrize(("resource", "amount"), [("Memory", 300.5), ("Disk", 5000.5)])
+@pytest.mark.pool_time
 def test_fractional_request_gets_a_slot_that_is_large_enough(lab, execute, resource, amount):
     # condor_submit would round a plain number.
     job = lab.submit.start_job(**{f"request_{resource.lower()}": f"{amount} * 1"})

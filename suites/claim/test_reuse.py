@@ -40,6 +40,7 @@ def test_work_life_of_0_allows_one_job_a_claim_and_of_minus_1_any_number(lab, cl
 
 @pytest.mark.requirement("CLAIM-18")
 @pytest.mark.config(CLAIM_WORKLIFE=26)
+@pytest.mark.pool_time
 def test_claim_past_its_work_life_finishes_its_job_and_takes_no_more(lab):
     # The first job ends after half of the work life, and the second well before twice that life.
     early, straddling = lab.submit.start_jobs(2, seconds=14)

@@ -48,6 +48,7 @@ def test_startd_kills_a_starter_that_ignores_it(lab, faults, execute):
 @pytest.mark.requirement("DEF-2997")
 @pytest.mark.incident(ticket=2997)
 @pytest.mark.config("execute", KILLING_TIMEOUT=4, STARTER_INITIAL_UPDATE_INTERVAL=1)
+@pytest.mark.pool_time
 def test_job_runs_again_at_once_when_its_claim_is_gone_with_its_starter(lab, faults):
     job = vacate_under_a_frozen_starter(lab, faults)
 

@@ -67,6 +67,7 @@ def test_slot_can_be_vacated_by_its_name(lab, execute):
 @pytest.mark.requirement("DEF-3174")
 @pytest.mark.incident(ticket=3174)
 @pytest.mark.applies(platforms=LINUX)
+@pytest.mark.pool_time
 def test_job_that_is_vacated_while_suspended_is_idle_and_runs_again(lab, faults, execute):
     job = lab.submit.start_job()
     job.wait_until_running()

@@ -21,6 +21,7 @@ pytestmark = [pytest.mark.flocking, pytest.mark.topology("flocked")]
 @pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config("submit", SCHEDD_INTERVAL=9)
 @pytest.mark.unstarted("submit")
+@pytest.mark.pool_time
 def test_pool_with_an_unreachable_collector_is_passed_over(lab, faults):
     faults.block(lab.submit, lab["near"], how="refuse")
     lab.start()
@@ -48,6 +49,7 @@ def test_flocked_job_finishes_with_both_managers_gone(lab, faults):
 
 
 @pytest.mark.requirement("FLOCK-18")
+@pytest.mark.pool_time
 def test_flocking_resumes_after_the_flock_collector_is_killed(lab, faults, execute):
     away = lab["away-cm"]
     eventually(lambda: lab.submit.ads("schedd", at=away), count(1))
@@ -76,6 +78,7 @@ def test_flock_pool_is_used_once_its_name_resolves(lab, faults, execute):
 @pytest.mark.incident(ticket=3751)
 @pytest.mark.config("submit", SCHEDD_INTERVAL=1, MIN_FLOCK_LEVEL=1)
 @pytest.mark.config("away-cm", DAEMON_LIST="MASTER COLLECTOR")
+@pytest.mark.pool_time
 def test_negotiator_can_use_an_ad_that_is_several_short_intervals_old(lab, faults):
     def starts_or_failures():
         return job.event_log(Executing) or away.log("negotiator", "Failed to send NEGOTIATE")

@@ -85,6 +85,7 @@ def test_job_is_reconnected_once_the_execute_hosts_ports_open(lab, faults, execu
     eventually(execute.slots, all_have(State="Unclaimed"))
 
 
+@pytest.mark.pool_time
 def test_slot_and_job_are_freed_when_the_ports_stay_shut_past_the_lease(lab, faults, execute):
     job = lab.submit.start_job(job_lease_duration=20)
     job.wait_until_running()

@@ -180,6 +180,7 @@ def test_job_starts_again_on_every_node_when_node_0_is_lost(lab, faults):
         ),
     ],
 )
+@pytest.mark.pool_time
 def test_schedd_that_crashes_picks_every_node_up_again(lab, faults, sessions):
     job, other = nodes = start_parallel(lab, **{"+ParallelShutdownPolicy": '"WAIT_FOR_ALL"'})
     wait_until_all_run(nodes)

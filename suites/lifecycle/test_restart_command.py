@@ -71,6 +71,7 @@ def test_fast_restart_gives_a_job_no_time_to_leave(lab, execute, daemon):
 
 @pytest.mark.requirement("LIFE-22")
 @impatient
+@pytest.mark.pool_time
 def test_peaceful_restart_waits_for_the_job_and_needs_no_central_manager(lab, faults, execute):
     job = lab.submit.start_job()
     job.wait_until_running()

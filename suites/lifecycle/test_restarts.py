@@ -118,6 +118,7 @@ def test_death_of_a_startd_takes_its_starter_and_job_with_it(lab, faults, execut
 @pytest.mark.requirement("LIFE-05")
 @pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config("submit", SCHEDD_NOT_RESPONDING_TIMEOUT=20)
+@pytest.mark.pool_time
 def test_hung_daemon_is_killed_and_replaced(lab, faults):
     job = lab.submit.start_job()
     job.wait_until_running()

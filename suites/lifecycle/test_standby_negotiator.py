@@ -42,6 +42,7 @@ def await_negotiators(lab, *hosts):
 
 
 @pytest.mark.requirement("LIFE-32")
+@pytest.mark.pool_time
 def test_backup_negotiates_once_the_primarys_negotiator_is_turned_off(lab):
     # A reconfig must leave the negotiator under the control of its condor_had.
     lab["cm"].reconfig()

@@ -16,6 +16,7 @@ NO_CYCLES = pytest.mark.config("manager", NEGOTIATOR_INTERVAL=600)
 
 @pytest.mark.requirement("DEF-D4")
 @pytest.mark.parametrize("negotiator", ["busy", pytest.param("idle", marks=NO_CYCLES)])
+@pytest.mark.pool_time
 def test_schedd_and_negotiator_do_not_wait_for_each_other(lab, faults, negotiator):
     # The delay stretches the handshake over several cycles, each of which needs the schedd.
     faults.latency(lab.submit, lab.manager, seconds=0.7, at="RESCHEDULE")

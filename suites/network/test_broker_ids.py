@@ -20,6 +20,7 @@ pytestmark = [pytest.mark.network, RECONNECTABLE]
 )
 # The broker saves its records when it polls, so it is sure to lose this one.
 @pytest.mark.config("manager", CCB_POLLING_INTERVAL=600)
+@pytest.mark.pool_time
 def test_private_host_advertises_the_new_id_that_its_broker_gave_it(lab, faults, execute):
     (old,) = {slot["MyAddress"] for slot in execute.slots()}
 

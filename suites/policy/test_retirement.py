@@ -36,6 +36,7 @@ STUBBORN = {"kill_sig": "SIGCONT"}
     MAXJOBRETIREMENTTIME="SlotID == 1 ? 24 : 3600",
     MachineMaxVacateTime=12,
 )
+@pytest.mark.pool_time
 def test_preempted_job_runs_for_its_retirement_time_or_the_less_that_it_asks(lab, execute):
     by_slot = lab.submit.start_job(requirements="SlotID == 1", **STUBBORN)
     by_job = lab.submit.start_job(

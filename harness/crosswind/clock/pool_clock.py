@@ -8,6 +8,7 @@ from crosswind.clock.activity import is_busy
 from crosswind.clock.dial import Dial
 from crosswind.model.errors import HarnessError
 from crosswind.model.platforms import Platform
+from crosswind.model.variants import Timers
 from crosswind.runtimes.host import Host
 from crosswind.system.cache import Cache
 from crosswind.waiting.clocks import Clock
@@ -16,6 +17,8 @@ from crosswind.waiting.clocks import Clock
 _SHORTEST_SKIP = 0.5
 #: Well below HTCondor's 20 s time-outs, in case a program wakes just as the lab is looked at.
 _LONGEST_SKIP = 5.0
+#: What a deadline gains where the intervals of 1 to 5 s are up to 300 s long.
+_FOR_DEFAULT_TIMERS = 900.0
 #: How long the lab is left alone while it is busy, at first and at most.
 _GLANCE, _LONGEST_GLANCE = 0.0002, 0.02
 
@@ -23,8 +26,9 @@ _GLANCE, _LONGEST_GLANCE = 0.0002, 0.02
 class PoolClock(Clock):
     skips = True
 
-    def __init__(self, router_root: str, cache: Cache) -> None:
+    def __init__(self, router_root: str, cache: Cache, timers: Timers) -> None:
         super().__init__()
+        self.allowance = _FOR_DEFAULT_TIMERS if timers == "default" else 0
         self._router_root = router_root
         self._cache = cache
         self._dials: dict[Host, Dial] = {}

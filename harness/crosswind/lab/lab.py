@@ -102,8 +102,8 @@ class Lab:
         for placement in self.placements:
             self.settings.site_settings(placement)
         self.fabric = Fabric(self._network, ipv6=any(p.network != "ipv4" for p in self.placements))
-        if self.settings.variant.timers == "default":
-            self.clock = PoolClock(self._network.router_root(), self.settings.supply.cache)
+        if (timers := self.settings.variant.timers) == "default" or self.settings.pool_time:
+            self.clock = PoolClock(self._network.router_root(), self.settings.supply.cache, timers)
         self._undo.enter_context(clocks.going_by(self.clock))
         if self.settings.pcap:
             self.fabric.start_capture()

@@ -42,6 +42,10 @@ class Settings:
     reach: bool = False
     #: As `--knock-out` names them.
     knocked_out: tuple[str, ...] = ()
+    #: Whether a lab with short timers is on pool time too.
+    pool_time: bool = False
+    #: `--real-time`, which overrules the `pool_time` marker.
+    real_time: bool = False
     _probes: list[Probe] = field(default_factory=list, compare=False, repr=False)
     _read: dict[object, list[Setting]] = field(default_factory=dict, compare=False, repr=False)
 
@@ -143,6 +147,15 @@ class Settings:
     def under(self, variant: Variant) -> "Settings":
         """For a lab that is not of the run's own variant."""
         return replace(self, variant=variant)
+
+    def on_pool_time(self, placements: Sequence[Placement]) -> "Settings":
+        """For a test that is only faster so. Wherever that is in doubt, it keeps to real time.
+
+        A capture is stamped by the kernel, and a slow build's sanitizers take over its waits.
+        """
+        in_namespaces = all(each.runtime == "namespace" for each in placements)
+        plain = not (self.real_time or self.pcap) and self.slowdown == 1
+        return replace(self, pool_time=in_namespaces and plain and programs.is_installed("cc"))
 
     def place(self, topology: Topology, target: Target) -> list[Placement]:
         placed = self.runtimes.place(topology, target, self.supply.usual_platform, self.variant)

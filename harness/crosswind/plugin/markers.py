@@ -14,6 +14,7 @@ MARKERS = [
     "what it is for",
     "variant(network=, security=, timers=): pins the lab's variant; the rest follows the run",
     "unstarted(*hosts_or_roles): leaves HTCondor stopped there, or everywhere, until lab.start()",
+    "pool_time: skips the time in which the test only waits, where that can be done",
     "vm: also runs with the execute host in the i686 VM, and on the site's Linux machines",
 ]
 

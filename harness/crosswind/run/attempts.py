@@ -48,6 +48,8 @@ class Attempt:
         case.check_version(self.options.settings)
         check_methods(case.placements, self.options.settings)
         settings = self.options.settings.under(case.variant)
+        if case.pool_time:
+            settings = settings.on_pool_time(case.placements)
         self.lab = lab = Lab(case.topology, case.placements, settings, programs)
         lab.build()
         if starting := [node for node in lab.nodes if node.name not in case.unstarted]:

@@ -46,6 +46,7 @@ class Case:
     required: bool = True
     suite: str = ""
     repeat_of: str = ""
+    pool_time: bool = False
 
     @property
     def where(self) -> str:

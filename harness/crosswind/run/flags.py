@@ -60,6 +60,7 @@ def add_lab_options(add: Add) -> None:
         metavar="short|default",
         help="default: leave HTCondor's timers alone, and speed up the pool's clock",
     )
+    add("--real-time", action="store_true", help="skip no time in tests that are marked pool_time")
     add("--pcap", action="store_true", help="add the router's traffic to the evidence")
     add("--reach", action="store_true", help="record which functions of the daemons are called")
     add(

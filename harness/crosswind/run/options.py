@@ -94,6 +94,7 @@ def lab_settings(options: Namespace, cache: Cache | None = None) -> Settings:
         variant,
         options.reach,
         tuple(options.knock_out),
+        real_time=options.real_time,
     )
 
 

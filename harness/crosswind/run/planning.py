@@ -93,6 +93,7 @@ def make_case(test: MarkedTest, options: Options) -> Case:
         applies["fixed_in"],
         suite=next((name for name in SUITES if test.marked(name)), ""),
         repeat_of=test.repeat_of,
+        pool_time=bool(test.marked("pool_time")),
     )
     if not is_for(test, test.target.platform):
         return _blocked(case, f"the test is not for {test.target.platform}", required=False)

@@ -42,6 +42,10 @@ def environment(**changes: str) -> dict[str, str]:
     return {**os.environ, "PATH": search_path(), **changes}
 
 
+def is_installed(program: str) -> bool:
+    return shutil.which(program, path=search_path()) is not None
+
+
 def require(program: str, package: str = "") -> str:
     """The program's full path."""
     if path := shutil.which(program, path=search_path()):

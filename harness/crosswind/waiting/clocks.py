@@ -14,6 +14,8 @@ class Clock:
 
     #: Whether this is pool time.
     skips = False
+    #: What a deadline of a minute or more gains.
+    allowance = 0.0
 
     def __init__(self) -> None:
         #: The seconds that have passed in the pool, and not on this machine.

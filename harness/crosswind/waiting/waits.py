@@ -12,9 +12,6 @@ T = TypeVar("T")
 #: For what a healthy pool does in a second or two. Only a failing test waits this long.
 PATIENCE = 60.0
 
-#: What a deadline gains in pool time, where the intervals of 1 to 5 s are up to 300 s long.
-_FOR_DEFAULT_TIMERS = 900.0
-
 #: `--slowdown`. Tests call `eventually` without their lab, so it is kept for the whole process.
 _slowdown = 1.0
 
@@ -31,7 +28,7 @@ def stretched(deadline: float) -> float:
 
 def allowed(within: float) -> float:
     """The deadline under the lab's timers. A short one asks that no interval come into it."""
-    return within + _FOR_DEFAULT_TIMERS * (clocks.current().skips and within >= PATIENCE)
+    return within + clocks.current().allowance * (within >= PATIENCE)
 
 
 def pool_ticks(seconds: float) -> Iterator[float]:
