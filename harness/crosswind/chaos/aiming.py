@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -13,7 +14,8 @@ from crosswind.chaos.sweep import Step, fault_at
 #: Each group has a weight, which its kinds share. Daemons look names up seldom.
 _AT_A_STEP = (*FAULTS, "latency", "bandwidth", "slice")
 _ON_A_LINK = ("partition", "block", "loss", "mtu_black_hole", "forget_idle")
-_ON_A_DAEMON = ("kill", "freeze", "restart", "vacate")
+_ON_A_DAEMON = ("kill", "freeze", "restart")
+_ON_THE_SLOTS = ("vacate", "drain_slots", "owner_returns")
 _ON_A_HOST = ("power_off", "link_down", "full_disk", "nat")
 _ON_A_NAME = tuple(
     f"dns_{how}" for how in ("mismatch", "wrong", "moved", "alias", "missing", "failing", "slow")
@@ -22,7 +24,8 @@ _ON_THE_KDC = ("kdc_down", "kdc_slow")
 GROUPS = {
     _AT_A_STEP: 20,
     _ON_A_LINK: 6,
-    _ON_A_DAEMON: 10,
+    _ON_A_DAEMON: 8,
+    _ON_THE_SLOTS: 8,
     _ON_A_HOST: 2,
     _ON_A_NAME: 1,
     _ON_THE_KDC: 1,
@@ -31,6 +34,7 @@ NEVER_DRAWN = {
     "pause": "only a VM can stand still",
     "clock_step": "the invariants compare the dates of different hosts",
     "renumber": "daemons exit when their host's address changes, which no invariant excuses",
+    "no_descriptors": "it needs a capability that root lacks in many containers",
     "torn_queue": "it may rightly lose an accepted job",
 }
 
@@ -60,7 +64,7 @@ def draw_fault(
     groups = [each for each in GROUPS if kerberos or each is not _ON_THE_KDC]
     while True:
         (group,) = random.choices(groups, [GROUPS[each] for each in groups])
-        kind, at = random.choice(group), round(random.uniform(0.05, 0.9) * length, 1)
+        kind, at = random.choice(group), round(random.uniform(0.05, 0.8) * length, 1)
         seconds = round(min(random.choice(FAULT_SECONDS), length - at), 1)
         keys: dict[str, Any] = {"kind": kind, "at": at, "seconds": seconds, "optional": True}
         if kind in _AMOUNTS:
@@ -80,17 +84,28 @@ def _aim(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | N
         step, refuses = random.choice(steps), kind == "block" and random.random() < 0.5
         caller, callee = (step.host, step.peer)[:: -1 if step.reverse else 1]
         return {"host": caller, "peer": callee, "nth": 1, "replies": refuses}
-    if kind == "vacate":
-        busy = [each.peer for each in steps if each.command == "ACTIVATE_CLAIM"]
-        return {"host": random.choice(busy), "when_running": True, "seconds": 0} if busy else None
+    if kind in _ON_THE_SLOTS:
+        return _on_the_slots(random, kind, steps)
     if kind in _ON_A_DAEMON:
         daemon = random.choice(_DAEMONS[host])
         at_once = {} if kind == "freeze" else {"seconds": 0}
-        return {"host": host, "daemon": daemon, "when_running": daemon == "shadow", **at_once}
+        in_good_order = {"fast": random.random() < 0.5} if kind == "restart" else {}
+        victim = {"host": host, "daemon": daemon, "when_running": daemon == "shadow"}
+        return victim | at_once | in_good_order
     if kind in _ON_A_NAME:
         more = {"dns_moved": {"peer": peer}, "dns_alias": {"name": "alias.lab.test"}}
         return {"host": host, "nth": 1, **more.get(kind, {})}
     return {"host": host} if kind in _ON_A_HOST else {"nth": 1}
+
+
+def _on_the_slots(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any]:
+    """It waits for a job on the host, so that is one which had many."""
+    busy = [each.peer for each in steps if each.command == "ACTIVATE_CLAIM"]
+    more: dict[str, dict[str, Any]] = {
+        "vacate": {"seconds": 0},
+        "drain_slots": {"seconds": 0, "how": random.choice(("graceful", "quick", "fast"))},
+    }
+    return {"host": random.choice(busy or ["worker"]), "nth": 1, **more.get(kind, {})}
 
 
 def _at_a_step(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | None:
@@ -98,7 +113,7 @@ def _at_a_step(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, An
     links = defaultdict(list)
     for each in steps:
         links[each.command, each.host, each.peer].append(each)
-    weights = [min(len(each), _OFTEN) ** 2 for each in links.values()]
+    weights = [min(len(each), _OFTEN) ** 3 for each in links.values()]
     (alike,) = random.choices(list(links.values()), weights)
     step = random.choice(alike[: max(1, int(_SURE_SHARE * len(alike)))])
     where = {"host": step.host, "peer": step.peer, "command": step.command, "reverse": step.reverse}
@@ -108,5 +123,7 @@ def _at_a_step(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, An
         return None
     if kind not in FAULTS:
         return {**where, "at": 0, "nth": step.nth}
-    fault = fault_at(step, kind)
+    # The next run has other jobs, so a cut must fit the shortest connection of its kind.
+    shortest = min(alike, key=lambda each: max(each.sent, each.received))
+    fault = fault_at(replace(shortest, nth=step.nth, reverse=step.reverse), kind)
     return {"at": 0, "seconds": 0, **fault.model_dump(exclude_defaults=True)} if fault else None

@@ -11,6 +11,7 @@ from operator import attrgetter
 from crosswind.chaos.history import FAULT_OVER
 from crosswind.chaos.injection import Injection, pause
 from crosswind.chaos.job_invariants import LEASE_EXPIRED
+from crosswind.chaos.nudging import nudge
 from crosswind.chaos.plan import Plan, Step
 from crosswind.chaos.pool_invariants import unrest
 from crosswind.chaos.schedule import ScheduledFault, ScheduledWorkload
@@ -141,6 +142,7 @@ class PlanExecutor:
                 next_survey = self._now() + min(1.5 + waited / 10, 10)
         self._submitter.settle_unknown(drained=True)
         self._lab.note("rest", "", "the last survey", hosts=hosts, waited=round(waited, 1))
+        yield from nudge(self._lab, hosts)
 
     def _seems_done(self, waited: float) -> bool:
         if self._submitter.unended():

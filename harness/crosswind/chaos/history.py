@@ -13,6 +13,8 @@ from crosswind.model.history import Event
 
 #: The stored name of the event that ends a fault of a plan, and of its key for that fault.
 FAULT_OVER = "blow"
+#: The event of an idle job that lost a match, and started once a further job was submitted.
+NUDGED = "nudged"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crosswind.chaos.history import Breach, History, generalised
+from crosswind.chaos.history import NUDGED, Breach, History, generalised
 from crosswind.condor.config import LABEL
 from crosswind.condor.transitions import Transition
 from crosswind.model.history import Event
@@ -148,10 +148,12 @@ def comes_to_rest(history: History) -> Iterator[Breach]:
     """Within the plan's bound of the last fault, or of the last job to end."""
     if history.rest:
         after = f"{history.rest.detail['waited']:.0f} s after the last fault or job"
+        nudged = {f"job {e.detail['id']} of {e.host} is idle" for e in history.of(NUDGED)}
         for host, daemon, signature, text in unrest(history.rest.detail["hosts"]):
+            cause = "; it had lost a match, and started after a submission" * (text in nudged)
             yield Breach(
                 signature,
-                f"{text} {after}",
+                f"{text} {after}{cause}",
                 history.rest.time,
                 kind="deadline",
                 host=host,

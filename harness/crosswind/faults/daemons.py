@@ -1,7 +1,6 @@
 """Faults of one daemon, such as "startd" or "shadow". Each hits once."""
 
 import contextlib
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY
 from typing import Annotated
 
@@ -10,8 +9,8 @@ from crosswind.faults.fault import SETTLE, Cue, Fault, Host, Moment, OneShot
 from crosswind.faults.kinds import TESTS_ONLY
 from crosswind.faults.streams import Stall
 from crosswind.lab.lab import Lab
-from crosswind.model.errors import FaultMissed, HarnessError
-from crosswind.runtimes.host import Process, Signal
+from crosswind.model.errors import FaultMissed, HarnessError, NotApplicable
+from crosswind.runtimes.host import Completed, Process, Signal
 from crosswind.waiting.matchers import satisfies
 from crosswind.waiting.waits import eventually, ticks
 
@@ -102,6 +101,37 @@ class Freeze(DaemonFault):
             raise HarnessError(f"the {self.daemon} on {self.node} stayed frozen")
 
 
+class NoDescriptors(DaemonFault):
+    """The daemon can open no further file or socket, until it closes one that it has."""
+
+    kind = "no_descriptors"
+    effect = "ends"
+
+    def apply(self) -> None:
+        super().apply()
+        self._limit = self._soft_limit()
+        used = set(map(int, self.node.host.list_folder(f"/proc/{self.pid}/fd")))
+        self._lowest_free = min(set(range(len(used) + 1)) - used)
+        if (done := self._set(self._lowest_free)).status != 0:
+            raise NotApplicable(f"{self} needs the capability CAP_SYS_RESOURCE: {done}")
+
+    def in_force(self) -> bool:
+        return self._soft_limit() == self._lowest_free
+
+    def undo(self) -> None:
+        # The daemon may have exited.
+        self._set(self._limit)
+
+    def _soft_limit(self) -> int:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            limits = self.node.host.read(f"/proc/{self.pid}/limits").decode()
+            return int(limits.partition("Max open files")[2].split()[0])
+        return 0
+
+    def _set(self, limit: int) -> Completed:
+        return self.node.host.run(["prlimit", f"--pid={self.pid}", f"--nofile={limit}:"])
+
+
 class Restart(DaemonFault):
     """Has a daemon exit in good order, and waits for the process that replaces it."""
 
@@ -175,31 +205,3 @@ class KillCallee(KillCaller):
     kind = "kill_callee"
     words = "kill of the called {daemon} at"
     victim = "peer"
-
-
-class Vacate(Fault):
-    """Has an execute host evict its jobs, with `condor_vacate`."""
-
-    kind = "vacate"
-    words = "vacate of {node}"
-    effect = "vacates"
-    role = "execute"
-    node: Host
-
-    def apply(self) -> None:
-        if not (address := self.node.address_file("startd")):
-            raise FaultMissed(f"{self}: it has no startd")
-        self._before = self.node.transitions()
-        # In the background, since the startd may be frozen.
-        background = ThreadPoolExecutor(1)
-        self._asked = background.submit(self.node.tool, "condor_vacate", "-addr", address[0])
-        background.shutdown(wait=False)
-
-    def advance(self) -> bool:
-        return not self._asked.done()
-
-    def prove(self) -> int:
-        """It had a claim to end. A request that times out may still be acted on, so it counts."""
-        standing = {each.slot: each for each in self._before}.values()
-        since = self.node.transitions()[len(self._before) :]
-        return any(each.new.startswith("Claimed") for each in [*standing, *since])

@@ -1,0 +1,46 @@
+"""Tells apart the causes for which a job can be idle in a pool that has had its time."""
+
+import contextlib
+from collections.abc import Iterator
+
+from crosswind.chaos.history import NUDGED
+from crosswind.chaos.injection import pause
+from crosswind.chaos.pool_invariants import Hosts
+from crosswind.condor.events import EventKind
+from crosswind.condor.jobs import Job
+from crosswind.condor.node import Node
+from crosswind.lab.lab import Lab
+from crosswind.model.errors import ToolFailed
+from crosswind.waiting.waits import allowed, stretched
+
+_IDLE = 1
+#: How many looks a job gets to start in, over a minute.
+_LOOKS = 60
+
+
+def nudge(lab: Lab, hosts: Hosts) -> Iterator[None]:
+    """A submission has the schedd rebuild its list of jobs. Notes each job that starts upon it.
+
+    Only jobs that lost a match are noted: reports/findings/failed-claim-leaves-job-idle.md.
+    """
+    for node in lab.all("submit"):
+        queue = hosts[node.name].get("queue", ())
+        idle = [f"{ad['ClusterId']}.{ad['ProcId']}" for ad in queue if ad["JobStatus"] == _IDLE]
+        waiting = {job: _starts(job) for job in node.jobs if job.id in idle and _lost(node, job)}
+        with contextlib.suppress(ToolFailed):
+            if waiting:
+                node.start_job(requirements=False)
+        for _ in range(_LOOKS):
+            for job in [job for job, before in waiting.items() if _starts(job) > before]:
+                del waiting[job]
+                lab.note(NUDGED, node.name, f"{job} started after a submission", id=job.id)
+            if waiting:
+                yield from pause(lab.clock, stretched(allowed(_LOOKS)) / _LOOKS)
+
+
+def _starts(job: Job) -> int:
+    return len(job.event_log(EventKind.Executing))
+
+
+def _lost(node: Node, job: Job) -> bool:
+    return bool(node.log("schedd", rf"^Match record .* {job.id}\) deleted"))
