@@ -1,5 +1,6 @@
 """What a running job's two sides do when they lose touch."""
 
+import contextlib
 import re
 
 import pytest
@@ -35,8 +36,9 @@ def test_durations_are_true_after_the_submit_daemons_restart(lab, faults):
 
     faults.freeze(lab.submit, "shadow")
     faults.kill(lab.submit, "schedd")
-    if shadow.pid in [each.pid for each in lab.submit.processes("shadow")]:
-        faults.kill(lab.submit, "shadow", pid=shadow.pid)
+    # The master may be ending the schedd's children at the same moment.
+    with contextlib.suppress(ProcessLookupError):
+        lab.submit.host.signal(shadow.pid, "KILL")
     eventually(job.events, includes(Reconnected))
 
     assert job.finish().starts == 1

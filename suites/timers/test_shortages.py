@@ -41,3 +41,20 @@ def test_queue_log_that_is_cut_short_loses_only_its_last_transaction(lab, faults
     lab.submit.tool("condor_release", kept.id)
     assert kept.finish().starts == 1
     assert kept.ad() == has(ExitCode=0)
+
+
+@pytest.mark.requirement("TIME-32")
+@pytest.mark.parametrize(("role", "daemon"), [("submit", "schedd"), ("manager", "collector")])
+def test_running_job_outlives_a_daemon_without_free_descriptors(lab, faults, role, daemon):
+    node, job = lab[role], lab.submit.start_job()
+    job.wait_until_running()
+
+    with faults.no_descriptors(node, daemon):
+        refused = lambda: node.try_tool("condor_reconfig", f"-{daemon}", deadline=90).status  # noqa: E731
+        print(refused())
+        eventually(
+            lambda: node.log(daemon, "(?i)too many open files|out of file descriptors"), within=20
+        )
+
+    assert job.finish().starts == 1
+    assert lab.submit.start_job().finish().starts == 1

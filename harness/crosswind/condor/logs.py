@@ -1,6 +1,6 @@
 """Daemon logs, line by line."""
 
-import contextlib
+import functools
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -31,15 +31,24 @@ def parse_log(text: str) -> list[LogLine]:
     """A line without a time stamp gets that of the line before it."""
     lines: list[LogLine] = []
     time, pid = 0.0, 0
-    for line in text.splitlines():
-        if stamped := _LINE.match(line):
-            month, day, year, hour, minute, second = map(int, stamped.groups()[:6])
-            # A job's output may begin with what only looks like a date.
-            with contextlib.suppress(ValueError):
-                moment = datetime(2000 + year, month, day, hour, minute, second, tzinfo=UTC)
-                time, pid = moment.timestamp() + float(stamped[7] or 0), int(stamped[8] or 0)
-        lines.append(LogLine(time, pid, stamped[9] if stamped else line))
+    for parsed in map(_parse_line, text.splitlines()):
+        lines.append(parsed if isinstance(parsed, LogLine) else LogLine(time, pid, parsed))
+        time, pid = lines[-1].time, lines[-1].pid
     return lines
+
+
+# A wait reads the same log again and again.
+@functools.lru_cache(maxsize=1 << 13)
+def _parse_line(line: str) -> LogLine | str:
+    if not (stamped := _LINE.match(line)):
+        return line
+    month, day, year, hour, minute, second = map(int, stamped.groups()[:6])
+    try:
+        moment = datetime(2000 + year, month, day, hour, minute, second, tzinfo=UTC)
+    except ValueError:
+        # A job's output may begin with what only looks like a date.
+        return stamped[9]
+    return LogLine(moment.timestamp() + float(stamped[7] or 0), int(stamped[8] or 0), stamped[9])
 
 
 class Logs:

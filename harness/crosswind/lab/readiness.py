@@ -12,23 +12,32 @@ from crosswind.waiting.waits import PATIENCE, allowed, pool_ticks, stretched
 
 #: How long a failing start is watched before its logs are searched for a crash.
 _GRACE = 8.0
-#: How long a collector's log decides when it is asked. A build may word it otherwise.
-_HINTED = 8.0
-_NEW_SLOT = re.compile(r"Inserting \*\* \"< slot")
+#: A collector logs this for a slot that is new to it.
+_NEW_SLOT = re.compile(r'Inserting \*\* "< slot\S*@(\S+)')
+#: How long it is left unasked while its log names no slot. A build may word the line otherwise.
+_UNASKED = 8.0
 
 
-class _Asking:
-    """Spares a collector the queries that its log shows to be early."""
+class _Arrivals:
+    """The hosts whose slots a collector lacks. Its log is cheap to read, and a query is not."""
 
-    def __init__(self) -> None:
-        self._began = clocks.current().monotonic()
-        #: For each manager, how many slots its log had named at the last query.
-        self._slots: dict[Node, int] = {}
+    def __init__(self, manager: Node, awaited: list[Node]) -> None:
+        self.manager, self.awaited = manager, awaited
+        self._names = {node.fqdn for node in awaited}
+        self._older = len(self._logged())
+        self._ask_from = clocks.current().monotonic() + _UNASKED
 
-    def is_due(self, manager: Node) -> bool:
-        before = self._slots.get(manager, 0)
-        self._slots[manager] = len(_NEW_SLOT.findall(manager.logs.text("CollectorLog")))
-        return self._slots[manager] > before or clocks.current().monotonic() > self._began + _HINTED
+    def _logged(self) -> list[str]:
+        return _NEW_SLOT.findall(self.manager.logs.text("CollectorLog"))
+
+    def look(self) -> None:
+        new = set(self._logged()[self._older :])
+        self.awaited = [node for node in self.awaited if node.fqdn not in new]
+        # An older line may be of an ad that is gone, and a host may go by another name.
+        unclear = self._older or new - self._names or clocks.current().monotonic() > self._ask_from
+        if self.awaited and unclear:
+            labels = {ad.get(LABEL) for ad in self.manager.status("-attributes", LABEL)}
+            self.awaited = [node for node in self.awaited if node.name not in labels]
 
 
 def await_collectors(managers: Sequence[Node]) -> None:
@@ -42,21 +51,20 @@ def await_daemons(nodes: Sequence[Node]) -> None:
     """Until each schedd listens and each startd has a slot in its collector."""
     executes = [node for node in nodes if "execute" in node.placement.roles]
     submits = [node for node in nodes if "submit" in node.placement.roles]
-    advertised: set[str] = set()
-    asking = _Asking()
+    managers = dict.fromkeys(node.manager for node in executes)
+    arrivals = [_Arrivals(each, [n for n in executes if n.manager is each]) for each in managers]
 
     def missing() -> list[tuple[Node, str]]:
-        waiting = [node for node in executes if node.name not in advertised]
-        # Files are cheap to look at, and a query is a process.
+        waiting = [node for each in arrivals for node in each.awaited]
         if silent := [node for node in waiting[:3] if not _is_up(node, "startd")]:
             return [(node, "the startd did not start") for node in silent]
-        for manager in filter(asking.is_due, dict.fromkeys(node.manager for node in waiting)):
+        for each in arrivals:
             try:
-                advertised.update(ad.get(LABEL, "") for ad in manager.status("-attributes", LABEL))
+                each.look()
             except ToolFailed as error:
-                return [(manager, f"the collector does not answer: {error}")]
+                return [(each.manager, f"the collector does not answer: {error}")]
         return [
-            *((n, "no slot reached the collector") for n in waiting if n.name not in advertised),
+            *((n, "no slot reached the collector") for each in arrivals for n in each.awaited),
             *((n, "the schedd did not start") for n in submits if not _is_up(n, "schedd")),
         ]
 

@@ -25,7 +25,7 @@ from crosswind.run.recording import UNFINISHED, Recording
 from crosswind.run.scope import Scope
 
 #: Rewriting a large record after every test would take the CPU from the labs.
-_SAVING_SHARE = 0.02
+_SAVING_SHARE = 0.01
 
 
 @dataclass(frozen=True)

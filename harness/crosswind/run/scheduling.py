@@ -11,7 +11,7 @@ from crosswind.run.cases import Case
 from crosswind.run.shards import shipped_durations
 
 #: CPU seconds of one namespace lab, from its start to its end.
-_CPU_PER_LAB = 1.5
+_CPU_PER_LAB = 1.15
 #: How long a lab lives, which tells how many a test of trials goes through.
 _LAB_SECONDS = 16
 #: What the engine adds to that, and to the lab's time, by starting and removing its containers.

@@ -44,7 +44,7 @@ def ticks(seconds: float, clock: clocks.Clock = clocks.REAL) -> Iterator[float]:
         spent = clock.monotonic() - start - elapsed
         left = max(0.0, seconds - elapsed - spent)
         # Resting longer than a probe takes keeps slow probes from starving the daemons.
-        rest = max(pause, min(3 * spent, 1.5))
+        rest = max(pause, min(5 * spent, 1.5))
         # A probe that only reads a file can be afforded more often than one that runs a tool.
         cheap = spent < 0.001
         clock.rest(min(rest, left), up_to=min(max(1, elapsed / (100 if cheap else 10)), left))
