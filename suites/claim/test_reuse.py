@@ -64,20 +64,18 @@ def test_claim_past_its_work_life_finishes_its_job_and_takes_no_more(lab):
 @pytest.mark.requirement("CLAIM-40")
 @pytest.mark.incident(finding="crash-forgets-reused-shadow")
 @pytest.mark.applies(platforms=LINUX)
-@pytest.mark.topology("single")
-@pytest.mark.config("execute", NUM_CPUS=2)
-# The default of 5 s leaves the outcome to chance.
+# Under the default of 5 s, a busy machine would leave the outcome to chance.
 @pytest.mark.config(SCHEDD_JOB_QUEUE_LOG_FLUSH_DELAY=60)
 @pytest.mark.parametrize("before", [0, 1], ids=["new-shadow", "reused-shadow"])
 def test_job_that_is_starting_as_the_schedd_crashes_runs_once(lab, faults, before):
-    *_, job = lab.submit.start_jobs(before + 1, request_cpus=2, job_lease_duration=60)
-    for earlier in _:
-        earlier.finish()
+    *earlier, job = lab.submit.start_jobs(before + 1, job_lease_duration=60)
+    for each in earlier:
+        each.finish()
     eventually(lambda: job.event_log(EventKind.FileTransfer), count(2))
 
     faults.kill(lab.submit, "schedd")
+
     eventually(job.runs)
-    print(lab.submit.log("schedd", "switching"))
-    eventually(
-        job.events, includes(Reconnected), within=20, what="events of the job after the crash"
-    )
+    assert lab.submit.log("schedd", "switching to job") == count(before)
+    eventually(job.events, includes(Reconnected), within=30, what="events after the crash")
+    assert job.finish().starts == 1

@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from crosswind.chaos.history import FAULT_OVER
 from crosswind.chaos.injection import Injection, pause
-from crosswind.chaos.job_invariants import LEASE_EXPIRED
+from crosswind.chaos.job_invariants import LEASE_EXPIRED, SHADOW_REUSED
 from crosswind.chaos.nudging import nudge
 from crosswind.chaos.plan import Plan, Step
 from crosswind.chaos.pool_invariants import unrest
@@ -33,7 +33,7 @@ _PROGRESS_INTERVAL = 20
 #: Jobs do not wait for ever on faults whose moment does not come.
 _LONGEST_HOLD = 90
 #: Lines that explain a restart, or that tell one failure from another.
-_REMARKS = rf"{LEASE_EXPIRED}|\bERROR \"|^File transfer failed"
+_REMARKS = rf"{LEASE_EXPIRED}|\bERROR \"|^File transfer failed|{SHADOW_REUSED}"
 
 
 @dataclass(frozen=True)

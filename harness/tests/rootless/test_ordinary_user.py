@@ -68,6 +68,12 @@ def test_faults_work_over_ipv6(someone):
     assert " passed" in succeed(someone.python("-m", "pytest", *options, str(_FAULTS)))
 
 
+def test_descriptors_run_out(someone):
+    """An ordinary user has, over their own hosts, the capability that root may lack."""
+    succeed(someone.python(*COMMAND, "run", "-k", "TIME-32", "--out", "short"))
+    assert {each.outcome for each in load_run(someone.home / "short").results} >= {"passed"}
+
+
 def test_a_package_of_ones_own_is_installed_and_run(someone):
     shutil.copy(debian().root.parent / "condor.deb", someone.home)
     shutil.rmtree(someone.home / "own", ignore_errors=True)
