@@ -1,8 +1,8 @@
-"""A host runs out of disk, or loses the end of its queue."""
+"""A host runs out of disk or descriptors, or loses the end of its queue."""
 
 import pytest
 
-from crosswind.testing import HELD, LINUX, all_have, count, eventually, has
+from crosswind.testing import HELD, LINUX, all_have, always, count, eventually, has, other_than
 
 pytestmark = [
     pytest.mark.timers,
@@ -50,11 +50,8 @@ def test_running_job_outlives_a_daemon_without_free_descriptors(lab, faults, rol
     job.wait_until_running()
 
     with faults.no_descriptors(node, daemon):
-        refused = lambda: node.try_tool("condor_reconfig", f"-{daemon}", deadline=90).status  # noqa: E731
-        print(refused())
-        eventually(
-            lambda: node.log(daemon, "(?i)too many open files|out of file descriptors"), within=20
-        )
+        eventually(lambda: node.try_tool("condor_reconfig", f"-{daemon}").status, other_than(0))
+        always(job.runs, count(1), seconds=600)
 
     assert job.finish().starts == 1
     assert lab.submit.start_job().finish().starts == 1

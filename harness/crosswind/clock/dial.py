@@ -4,11 +4,9 @@ import ctypes
 import math
 import mmap
 import os
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from crosswind.model.errors import Unavailable
 from crosswind.model.platforms import LINUX_I686, Platform
 from crosswind.runtimes import preloading
 from crosswind.runtimes.host import Host
@@ -42,20 +40,10 @@ class Dial:
         """Programs that the host starts from now on are on pool time."""
         #: The host's files, as this machine sees them.
         self.root = host.local_root()
-        # The engine of a container may be on another machine, where a pid means something else.
-        mark = secrets.token_bytes(16)
         host.make_folders(_FOLDER)
-        host.write(f"{_FOLDER}/page", bytes(_Page()) + mark, 0o666)
-        try:
-            with Path(f"{self.root}{_FOLDER}/page").open("r+b") as file:
-                shared = mmap.mmap(file.fileno(), 0)
-            if shared[-len(mark) :] != mark:
-                raise FileNotFoundError
-        except OSError:
-            raise Unavailable(
-                f"{host.name}: pool time needs to share memory with the host; "
-                "use the namespace runtime, or a container engine of your own user on this machine"
-            ) from None
+        host.write(f"{_FOLDER}/page", bytes(_Page()), 0o666)
+        with Path(f"{self.root}{_FOLDER}/page").open("r+b") as file:
+            shared = mmap.mmap(file.fileno(), 0)
         self.page = _Page.from_buffer(shared)
         self._bell = f"{self.root}{_FOLDER}/bell"
         os.mkfifo(self._bell)

@@ -9,6 +9,7 @@ from crosswind.model.history import Event, save_history
 from crosswind.model.known_issues import KnownIssue
 
 from .histories import (
+    JOB,
     PARENT,
     connection,
     fault,
@@ -226,3 +227,26 @@ def test_sanitizers_stack_goes_with_its_breach():
     (breach,) = judge(history(Event(500, "exit", "submit", "heap-use-after-free", detail)))
 
     assert breach.failure().stack == "#0 Sock::close()"
+
+
+@pytest.mark.parametrize(
+    ("reused_for", "killed", "told"), [("1.0", 201, True), ("2.0", 201, False), ("1.0", 210, False)]
+)
+def test_second_copy_says_if_the_schedd_died_as_a_reused_shadow_began(reused_for, killed, told):
+    events = history(
+        Event(199, "job", "submit", "job 1.0: Other", {"job": JOB, "event": "Other", "text": ""}),
+        remark(199, "submit", "schedd", f"Shadow pid 7 switching to job {reused_for}."),
+        fault(killed, killed, "kill", "submit", daemon="schedd"),
+        run(200, 305, finished=False),
+    )
+
+    assert ["reused shadow" in each.text for each in judge(events)] == [told, told]
+
+
+@pytest.mark.parametrize(("started", "told"), [("1.0", True), ("1.1", False)])
+def test_idle_job_says_if_a_submission_started_it(started, told):
+    nudged = Event(501, "nudged", "submit", "", {"id": started})
+
+    (breach,) = judge([*at_rest(submit=queued(1)), nudged])
+
+    assert ("started after a submission" in breach.text) == told

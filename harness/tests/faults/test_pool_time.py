@@ -151,3 +151,26 @@ def test_unknown_timers_are_refused(tmp_path):
 
     assert ran.status == 2
     assert "--timers" in ran.stderr
+
+
+MARKED = """
+import pytest
+
+@pytest.mark.pool_time
+@pytest.mark.unstarted
+@pytest.mark.applies(platforms=["linux-x86_64"])
+def test_it(lab, record_property):
+    record_property("skips", int(lab.clock.skips))
+    assert lab.clock.allowance == 0
+    assert lab.manager.knob("NEGOTIATOR_INTERVAL") == "1"
+"""
+
+
+@pytest.mark.parametrize(("options", "skips"), [((), 1), (("--real-time",), 0)])
+def test_marker_skips_time_and_changes_no_timer(tmp_path, options, skips):
+    (tmp_path / "test_it.py").write_text(MARKED)
+
+    ran = command(tmp_path, "crosswind", "run", "test_it.py", "--out=out", *options)
+
+    assert ran.status == 0, ran.stdout
+    assert ran.result("test_it")["measured"] == {"skips": skips}

@@ -4,17 +4,20 @@ Its first process is a shell on a connection that only Crosswind holds. At end o
 exits and the engine removes the container, so no reaper container has to be pulled.
 """
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-from crosswind.model.errors import HarnessError
+from crosswind.model.errors import HarnessError, Unavailable
 from crosswind.runtimes.container.shell import ARGV, SPOOL, Shell
 from crosswind.runtimes.host import DEADLINE
 from crosswind.runtimes.linux_controls import KILL_EVERYTHING
 from crosswind.system.containers.engine import Engine, engine_errors
 from crosswind.system.containers.running import running_container
+from crosswind.system.guard import KERNEL
 from crosswind.system.programs import one_line
 
 _START_DEADLINE = 120
@@ -58,10 +61,20 @@ class Box:
         self._idle = [self.first]
 
     def local_root(self) -> str:
-        """It leads to the container's files only if the engine is on this machine."""
-        with engine_errors(f"inspecting the container of {self.name}"):
-            pid = self._engine.client.api.inspect_container(self.id)["State"]["Pid"]
-        return f"/proc/{pid}/root"
+        """Found by its mount namespace, since the engine may number processes in another way."""
+        script = "cat /proc/sys/kernel/random/boot_id; readlink /proc/1/ns/mnt"
+        kernel, mounts = self.execute(["script", script], b"", DEADLINE)[1].decode().split()
+        for link in Path("/proc").glob("[0-9]*/ns/mnt") if kernel == KERNEL else ():
+            process = link.parents[1]
+            with suppress(OSError):
+                # Only its first process is sure to last.
+                is_first = re.search(r"(?m)^NSpid:.*\s1$", (process / "status").read_text())
+                if is_first and str(link.readlink()) == mounts:
+                    return str(process / "root")
+        raise Unavailable(
+            f"{self.name}: pool time needs to share memory with the host; "
+            "use the namespace runtime, or a container engine of your own user on this machine"
+        )
 
     def open_shell(self) -> Shell:
         """The caller's own, until the container is closed."""
