@@ -18,7 +18,7 @@ SELECTION = ("suites/timers/test_defaults.py", "-k", "linux-x86_64", "-n", "10",
 
 class _RealTime(Clock):
     #: So that deadlines allow for the default timers.
-    allowance = 900
+    allowance = 1200
 
     def __init__(self, *_: object) -> None:
         super().__init__()

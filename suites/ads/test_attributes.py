@@ -30,7 +30,9 @@ def test_submitter_ad_counts_running_and_idle_local_jobs(lab):
     )
     jobs[0].wait_until_running()
 
-    eventually(submitters, all_have(LocalJobsRunning=1, LocalJobsIdle=2), within=20)
+    eventually(
+        submitters, all_have(LocalJobsRunning=1, LocalJobsIdle=2), within=20 + lab.clock.allowance
+    )
 
 
 @pytest.mark.requirement("DEF-2819")

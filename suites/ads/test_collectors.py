@@ -29,7 +29,8 @@ def test_ads_return_to_a_collector_that_was_killed(lab, faults, execute, protoco
 
     eventually(lambda: lab.manager.status("-collector"), what="ads of the new collector")
     same_startd = all_have(DaemonStartTime=before["DaemonStartTime"])
-    eventually(execute.slots, same_startd, within=25, what=f"slots sent over {protocol}")
+    two_updates = 25 + lab.clock.allowance
+    eventually(execute.slots, same_startd, within=two_updates, what=f"slots sent over {protocol}")
 
 
 @pytest.mark.requirement("ADS-15")

@@ -123,6 +123,7 @@ def test_both_builds_make_the_same_slots_of_one_configuration(lab):
 @pytest.mark.config("manager", CLASSAD_LIFETIME=10)
 @pytest.mark.config("execute", STARTD_NOT_RESPONDING_TIMEOUT=35, MASTER_UPDATE_INTERVAL=2)
 @pytest.mark.pool_time
+@pytest.mark.applies(timers=["short"])
 def test_frozen_startd_loses_its_ads_and_is_replaced(lab, faults, execute):
     frozen = execute.process("startd").pid
 

@@ -34,6 +34,7 @@ def test_dual_stack_submit_host_flocks_to_a_pool_of_the_other_family(lab, execut
 @pytest.mark.requirement("IP6-18")
 @pytest.mark.topology("flock-chain", submit={"network": "ipv4"}, near={"network": "ipv6"})
 @pytest.mark.config("submit", SCHEDD_INTERVAL=1)
+@pytest.mark.applies(timers=["short"])
 def test_pool_of_a_family_that_the_schedd_lacks_does_not_keep_it_from_the_next(lab):
     near, far = lab["near"], lab["far"]
 

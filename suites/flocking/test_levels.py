@@ -54,6 +54,7 @@ def test_later_pool_is_asked_only_for_what_earlier_ones_turn_down(lab):
 
 @pytest.mark.requirement("FLOCK-03")
 @pytest.mark.config("submit", FLOCK_TO="far.lab.test, near.lab.test", SCHEDD_INTERVAL=3)
+@pytest.mark.applies(timers=["short"])
 def test_order_of_the_list_decides_and_the_schedd_ad_shows_it(lab):
     near, far = lab["near"], lab["far"]
 
@@ -100,6 +101,7 @@ def test_level_falls_to_the_minimum_once_home_meets_the_demand(lab, execute, min
 @pytest.mark.requirement("FLOCK-07")
 @pytest.mark.config("submit", SCHEDD_INTERVAL=5)
 @without_home_negotiator
+@pytest.mark.applies(timers=["short"])
 def test_level_rises_after_two_intervals_without_a_negotiator(lab):
     job = lab.submit.start_job()
 

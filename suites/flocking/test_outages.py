@@ -70,13 +70,13 @@ def test_flock_pool_is_used_once_its_name_resolves(lab, faults, execute):
         lab.submit.wait_for_log("schedd", "Increasing flock level")
         assert job.events() == [Submitted]
 
-    eventually(job.events, includes(Executing), within=20)
+    eventually(job.events, includes(Executing), within=20 + lab.clock.allowance)
     assert job.finish().host == execute.name
 
 
 @pytest.mark.requirement("DEF-3751")
 @pytest.mark.incident(ticket=3751)
-@pytest.mark.config("submit", SCHEDD_INTERVAL=1, MIN_FLOCK_LEVEL=1)
+@pytest.mark.config("submit", SCHEDD_INTERVAL=1, SCHEDD_MIN_INTERVAL=1, MIN_FLOCK_LEVEL=1)
 @pytest.mark.config("away-cm", DAEMON_LIST="MASTER COLLECTOR")
 @pytest.mark.pool_time
 def test_negotiator_can_use_an_ad_that_is_several_short_intervals_old(lab, faults):

@@ -112,6 +112,8 @@ def test_job_that_the_schedd_bars_does_not_take_over_a_claim(lab, execute):
     FILE_TRANSFER_DISK_LOAD_THROTTLE="",
     BYTES_REQUIRED_TO_QUEUE_FOR_TRANSFER=0,
     TRANSFER_IO_REPORT_INTERVAL=1,
+    # The ad must be sent while the transfer lasts.
+    SCHEDD_INTERVAL=5,
 )
 def test_output_waits_in_the_transfer_queue_behind_a_slow_transfer(lab, faults, execute):
     def schedd():

@@ -64,7 +64,8 @@ def assert_master_rests(node):
 
 def assert_backs_off(node, program):
     restarts = eventually(lambda: node.restarts(program), count(at_least(3)))
-    assert [each.promised for each in restarts[:3]] == [2, 3, 5]
+    constant = int(node.knob("MASTER_BACKOFF_CONSTANT"))
+    assert [each.promised - constant for each in restarts[:3]] == [1, 2, 4]
     assert all(each.waited >= each.promised - 1 for each in restarts[:2])
 
 

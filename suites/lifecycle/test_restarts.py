@@ -67,7 +67,8 @@ def test_back_off_starts_afresh_once_a_daemon_has_stayed_up(faults, execute):
     faults.kill(execute, "startd")
 
     restarts = eventually(lambda: execute.restarts("startd"), count(3))
-    assert [each.promised for each in restarts] == [2, 3, 2]
+    constant = int(execute.knob("MASTER_BACKOFF_CONSTANT"))
+    assert [each.promised - constant for each in restarts] == [1, 2, 1]
 
 
 @pytest.mark.requirement("LIFE-03")

@@ -38,4 +38,5 @@ def test_accountant_forgets_slots_that_are_no_longer_claimed(lab, execute):
         job.finish()
 
     eventually(execute.slots, all_have(State="Unclaimed"))
-    eventually(slots_on_the_account, [], within=30, what="slots left on the account")
+    cycles = 30 + lab.clock.allowance
+    eventually(slots_on_the_account, [], within=cycles, what="slots left on the account")

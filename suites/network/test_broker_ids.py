@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.network, RECONNECTABLE]
 @pytest.mark.config(
     "execute", CCB_ADDRESS="$(COLLECTOR_HOST)", PRIVATE_NETWORK_NAME="inside", CCB_RECONNECT_TIME=2
 )
+@pytest.mark.config("execute", UPDATE_INTERVAL=2)
 # The broker saves its records when it polls, so it is sure to lose this one.
 @pytest.mark.config("manager", CCB_POLLING_INTERVAL=600)
 @pytest.mark.pool_time

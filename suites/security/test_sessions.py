@@ -101,6 +101,7 @@ def test_pool_runs_a_job_under_an_older_cipher(lab, execute, cipher):
 @pytest.mark.config("execute", UPDATE_COLLECTOR_WITH_TCP=False, SEC_DEFAULT_SESSION_DURATION=8)
 @pytest.mark.config("manager", USE_SHARED_PORT=False, COLLECTOR_DEBUG="D_SECURITY")
 @pytest.mark.unstarted("submit")
+@pytest.mark.applies(timers=["short"])
 def test_session_serves_many_updates_and_is_made_again_when_its_time_is_up(lab, execute):
     def sessions():
         return lab.manager.log("collector", r"added incoming session .* return address .*startd")

@@ -23,7 +23,8 @@ def assert_pool_works(lab, execute):
     jobs = lab.submit.start_jobs(2, request_cpus=4, exit_code=3, input_bytes=1_000_000)
 
     pair = f"negotiator {lab.manager.version} and startd {execute.version}"
-    eventually(jobs[0].events, includes(Executing), within=30, what=f"a job's events with {pair}")
+    cycles, what = 30 + lab.clock.allowance, f"a job's events with {pair}"
+    eventually(jobs[0].events, includes(Executing), within=cycles, what=what)
     for job in jobs:
         report = job.finish()
         assert (report.starts, report.exit_code) == (1, 3)

@@ -99,13 +99,18 @@ def _aim(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | N
 
 
 def _on_the_slots(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any]:
-    """It waits for a job on the host, so that is one which had many."""
+    """A host is drawn the more often, the more jobs it had."""
     busy = [each.peer for each in steps if each.command == "ACTIVATE_CLAIM"]
     more: dict[str, dict[str, Any]] = {
-        "vacate": {"seconds": 0},
-        "drain_slots": {"seconds": 0, "how": random.choice(("graceful", "quick", "fast"))},
+        "vacate": {"nth": 1, "seconds": 0},
+        "drain_slots": {
+            "nth": 1,
+            "seconds": 0,
+            "how": random.choice(("graceful", "quick", "fast")),
+        },
+        "owner_returns": {"when_running": True},
     }
-    return {"host": random.choice(busy or ["worker"]), "nth": 1, **more.get(kind, {})}
+    return {"host": random.choice(busy or ["worker"]), **more[kind]}
 
 
 def _at_a_step(random: Random, kind: str, steps: Sequence[Step]) -> dict[str, Any] | None:

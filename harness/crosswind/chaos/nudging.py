@@ -8,7 +8,8 @@ from crosswind.chaos.injection import pause
 from crosswind.chaos.pool_invariants import Hosts
 from crosswind.condor.events import EventKind
 from crosswind.condor.jobs import Job
-from crosswind.condor.node import Node
+from crosswind.condor.node import JOB, Node
+from crosswind.condor.submission import Submission
 from crosswind.lab.lab import Lab
 from crosswind.model.errors import ToolFailed
 from crosswind.waiting.waits import allowed, stretched
@@ -29,7 +30,8 @@ def nudge(lab: Lab, hosts: Hosts) -> Iterator[None]:
         waiting = {job: _starts(job) for job in node.jobs if job.id in idle and _lost(node, job)}
         with contextlib.suppress(ToolFailed):
             if waiting:
-                node.start_job(requirements=False)
+                further = Submission(node, 0, lab.all("execute"), pinned=False)
+                further.submit(1, JOB, [0, 0, 0], 0, {"requirements": False}, None)
         for _ in range(_LOOKS):
             for job in [job for job, before in waiting.items() if _starts(job) > before]:
                 del waiting[job]

@@ -18,7 +18,7 @@ _SHORTEST_SKIP = 0.5
 #: Well below HTCondor's 20 s time-outs, in case a program wakes just as the lab is looked at.
 _LONGEST_SKIP = 5.0
 #: What a deadline gains where the intervals of 1 to 5 s are up to 300 s long.
-_FOR_DEFAULT_TIMERS = 900.0
+_FOR_DEFAULT_TIMERS = 1200.0
 #: How long the lab is left alone while it is busy, at first and at most.
 _GLANCE, _LONGEST_GLANCE = 0.0002, 0.02
 

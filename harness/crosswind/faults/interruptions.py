@@ -23,11 +23,6 @@ class Interruption(Fault):
     role = "execute"
     node: Host
 
-    def aim(self, cue: Cue) -> Moment:
-        """With `nth`, it waits for a job to be running there."""
-        standing = {each.slot: each.new for each in self.node.transitions()}.values()
-        return "later" if cue.nth and "Claimed/Busy" not in standing else "now"
-
     def apply(self) -> None:
         self._before = self.node.transitions()
 
@@ -39,6 +34,11 @@ class Command(Interruption):
     """A tool runs against the startd, in the background since that may be frozen."""
 
     effect = "vacates"
+
+    def aim(self, cue: Cue) -> Moment:
+        """With `nth`, it waits for a job to be running there."""
+        standing = {each.slot: each.new for each in self.node.transitions()}.values()
+        return "later" if cue.nth and "Claimed/Busy" not in standing else "now"
 
     def tool(self) -> list[str]:
         """With its options. The startd's address is added."""
@@ -94,7 +94,7 @@ class OwnerReturns(Interruption):
 
     def aim(self, cue: Cue) -> Moment:
         is_there = _OWNER_IS_THERE.items() <= self.node.own_knobs.items()
-        return "later" if is_there else super().aim(cue)
+        return "later" if is_there else "now"
 
     def apply(self) -> None:
         super().apply()

@@ -46,6 +46,8 @@ class PowerOff(MachineFault):
 
     def undo(self) -> None:
         super().undo()
+        # Its peers keep connections that it has forgotten, so their probes still matter.
+        self.lab.clock.note_dropping(self.node)
         if self._was_started:
             self.lab.start(self.node, wait=False)
 

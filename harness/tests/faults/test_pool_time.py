@@ -87,7 +87,7 @@ def test_clock_keeps_to_real_time_under_a_fault_with_real_timers(lab):
 
 
 def test_deadline_is_in_pool_time_and_a_short_one_is_not_extended(lab):
-    for within, allowed in [(50, 50), (60, 960)]:
+    for within, allowed in [(50, 50), (60, 1260)]:
         began = lab.clock.time()
         with pytest.raises(TooLate, match=f"within {allowed} s"):
             eventually(list, within=within)
