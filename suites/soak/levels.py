@@ -3,6 +3,8 @@
 import re
 
 DAEMONS = ("master", "collector", "negotiator", "schedd", "startd", "shared_port", "procd")
+#: By how much each level may rise.
+SLACK = {"kilobytes": 1024, "descriptors": 1, "sessions": 10, "ads": 0, "claims": 0}
 
 
 def _of_processes(node):
@@ -28,10 +30,9 @@ def levels(lab):
 
 def growth(early, late):
     """A leak raises even the lowest level of a day, which a burst of work does not."""
-    slack = {"kilobytes": 1024, "descriptors": 1, "sessions": 10, "ads": 0, "claims": 0}
     grown = []
     for what, whose in late[-1]:
         before, after = (min(each.get((what, whose), 0) for each in day) for day in (early, late))
-        if after > before + slack[what]:
+        if after > before + SLACK[what]:
             grown.append(f"{what} of {whose}: {before} -> {after}")
     return grown

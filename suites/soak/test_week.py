@@ -4,7 +4,7 @@ import pytest
 
 from crosswind.testing import LINUX, NOT_EMPTY, Program, always
 
-from .levels import DAEMONS, growth, levels
+from .levels import DAEMONS, SLACK, growth, levels
 
 pytestmark = [
     pytest.mark.soak,
@@ -53,5 +53,6 @@ def test_pool_stays_level_through_a_week(lab, faults, record_property):
 
     record_property("pool days skipped", lab.clock.skipped / (24 * HOUR))
     assert pids(lab) == first
+    assert {what for what, _ in samples[-1]} == SLACK.keys()
     # Sessions last a day, so the third day is the first that is like the rest.
     assert growth(samples[2 * SHIFTS_A_DAY : 3 * SHIFTS_A_DAY], samples[-SHIFTS_A_DAY:]) == []
