@@ -99,7 +99,6 @@ def test_first_keep_alive_probe_reveals_a_host_that_has_rebooted(lab, faults, ex
 
 @pytest.mark.requirement("ACT-17")
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=3)
-@pytest.mark.pool_time
 def test_keep_alive_probes_reveal_a_silent_partition(lab, faults, execute):
     job = lab.submit.start_job()
     job.wait_until_running()

@@ -73,7 +73,6 @@ def test_lease_runs_from_the_last_message_and_not_from_the_reset(lab, faults, ex
 @pytest.mark.incident(ticket=3547)
 @pytest.mark.applies(platforms=LINUX)
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=1)
-@pytest.mark.pool_time
 def test_starter_gives_up_on_data_that_is_never_acknowledged(lab, faults, execute):
     def time_outs():
         number = execute.dialect.errno["timed out"]

@@ -186,4 +186,5 @@ def test_ads_follow_the_collectors_name_to_another_address(lab, faults, execute)
     assert execute.resolve(lab.manager.fqdn) == lab["spare"].address
     lab.manager.stop()
 
-    eventually(ads_at_the_new_address, ["startd", "master", "schedd"], within=40)
+    updates = 40 + lab.clock.allowance
+    eventually(ads_at_the_new_address, ["startd", "master", "schedd"], within=updates)

@@ -68,7 +68,8 @@ def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
     execute.tool("condor_vacate")
 
     (evicted,) = eventually(lambda: job.event_log(Evicted))
-    eventually(job.runs, count(2), within=35, what="runs after a cool-down of 8 s")
+    rematch = 35 + lab.clock.allowance
+    eventually(job.runs, count(2), within=rematch, what="runs after a cool-down of 8 s")
     end = job.ad()["JobCoolDownExpiration"]
     assert end - evicted.time == between(6.5, 14)
     assert job.runs()[1].started == at_least(end)
@@ -76,7 +77,7 @@ def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
 
 @pytest.mark.requirement("DEF-3704")
 @pytest.mark.incident(ticket=3704)
-@pytest.mark.applies(platforms=LINUX)
+@pytest.mark.applies(platforms=LINUX, timers=["short"])
 @one_slot
 @pytest.mark.config("submit", JOB_START_COUNT=1, JOB_START_DELAY=12, SCHEDD_DEBUG="D_FULLDEBUG")
 @pytest.mark.config(

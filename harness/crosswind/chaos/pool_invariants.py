@@ -13,8 +13,8 @@ from crosswind.model.history import Event
 
 #: A startd acts on a lease only between its blocking calls, which take up to 20 s each.
 _LEASE_SLACK = 45
-#: How a daemon exits, by design, when it cannot write its log.
-_CANNOT_LOG = "exited with status 44"
+#: How a daemon exits when it cannot write its log. An idle startd's clean-up exits first, with 0.
+_CANNOT_LOG = ("exited with status 44", "the startd exited with status 0")
 #: And what it says when it has just started, and cannot reach its master through the shared port.
 _NO_MASTER = "FAILED TO SEND INITIAL KEEP ALIVE"
 _STATUS = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "transferring"}

@@ -72,7 +72,7 @@ enum { ESTABLISHED = 1, TRACKED = 1024, GIVING_UP = 1000 };
 
 /* The parts of `struct tcp_info` that are needed. */
 struct connection { unsigned char state, other[2], probes, rest[20]; unsigned unacked, more[28], segments_in; };
-static struct silence { double since; unsigned segments_in; int keep_idle, steps; } silences[TRACKED];
+static struct silence { double since; unsigned segments_in; int keep_idle, limit, steps, sending; } silences[TRACKED];
 
 static int option(int fd, int level, int name) {
     int value = 0, size = sizeof value;
@@ -87,12 +87,16 @@ static double age(int fd, const struct connection *seen, double last_look, doubl
     struct silence *silence = &silences[fd];
     if (seen->segments_in != silence->segments_in) {
         if (silence->steps && option(fd, TCP, KEEP_IDLE) == 1) set_option(fd, KEEP_IDLE, silence->keep_idle);
-        if (silence->steps) set_option(fd, USER_TIMEOUT, 0);
-        *silence = (struct silence){last_look, seen->segments_in, 0, 0};
+        if (silence->steps) set_option(fd, USER_TIMEOUT, silence->limit);
+        *silence = (struct silence){.since = last_look, .segments_in = seen->segments_in};
     }
-    if (!silence->steps) silence->keep_idle = option(fd, TCP, KEEP_IDLE);
+    if (!silence->steps) silence->keep_idle = option(fd, TCP, KEEP_IDLE), silence->limit = option(fd, TCP, USER_TIMEOUT);
+    if (seen->unacked && !silence->sending) silence->since = last_look;
+    silence->sending = seen->unacked;
+    /* A program's own limit takes the place of the counts of retransmissions and of probes. */
+    double limit = silence->limit / 1e3;
     double due = silence->since;
-    if (seen->unacked) due += RETRANSMITS_FOR;
+    if (seen->unacked) due += limit ? limit : RETRANSMITS_FOR;
     else if (!option(fd, 1 /* SOL_SOCKET */, 9 /* SO_KEEPALIVE */)) return NEVER;
     else due += silence->keep_idle + seen->probes * option(fd, TCP, KEEP_INTERVAL);
     if (!page->dropping && !seen->probes) {
@@ -103,7 +107,8 @@ static double age(int fd, const struct connection *seen, double last_look, doubl
     int step = seen->unacked ? GIVING_UP : seen->probes + 1;
     if (due <= now && silence->steps != step) {
         /* A limit of 1 has long passed, so the kernel probes at once, or gives up at its next try. */
-        set_option(fd, seen->unacked ? USER_TIMEOUT : KEEP_IDLE, 1);
+        if (seen->unacked || (limit && seen->probes && due >= silence->since + limit)) set_option(fd, USER_TIMEOUT, 1);
+        if (!seen->unacked) set_option(fd, KEEP_IDLE, 1);
         silence->steps = step;
     }
     return due;

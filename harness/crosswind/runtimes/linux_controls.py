@@ -8,8 +8,14 @@ from crosswind.system.guard import ON_A_HOST
 
 #: Shell text that gives each of its arguments to `ip` as a command.
 IP_BATCH = 'printf "%s\\n" "$@" | ip -batch -'
-#: Stopping all first keeps a daemon from acting on the death of another.
-KILL_EVERYTHING = f"{ON_A_HOST}kill -STOP -1; kill -KILL -1"
+#: Stopping all first keeps a daemon from acting on the death of another. A command whose parent is
+#: outside the host must end before that, since nsenter would stop itself too, and never go on.
+KILL_EVERYTHING = f"""{ON_A_HOST}
+for stat in /proc/[0-9]*/stat; do
+    read -r line <"$stat" || continue
+    case ${{line##*) }} in ?" 0 "*) [ "${{line%% *}}" = $$ ] || kill -KILL "${{line%% *}}" ;; esac
+done 2>/dev/null
+kill -STOP -1; kill -KILL -1"""
 
 
 def interface_setup(addresses: tuple[str, ...]) -> list[str]:

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from crosswind.faults.faults import Faults
@@ -84,3 +86,15 @@ def test_address_answers_at_once_though_the_router_had_just_searched_for_it(link
         assert link.end(link.a, old, patience=2.1) != "done"
 
     assert link.end(link.a, old) == "done"
+
+
+def test_power_loss_ends_the_commands_that_are_under_way(link):
+    host = link.b.host
+    for _ in range(5):
+        with ThreadPoolExecutor(16) as background:
+            sleeps = [background.submit(host.run, ["sleep", "9"], deadline=10) for _ in range(16)]
+            eventually(lambda: sum(each.name == "sleep" for each in host.processes()), 16)
+
+            link.faults.power_off(link.b).heal()
+
+            assert all(each.result().status != 0 for each in sleeps)

@@ -26,6 +26,7 @@ wire = socket.create_connection((sys.argv[1], 7000))
 wire.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
 for option, value in [("KEEPIDLE", 300), ("KEEPINTVL", 50), ("KEEPCNT", 2)]:
     wire.setsockopt(socket.IPPROTO_TCP, getattr(socket, f"TCP_{option}"), value)
+wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * int(sys.argv[2]))
 began = time.time()
 select.select([wire], [], [])
 print(time.time() - began, wire.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
@@ -94,10 +95,11 @@ def test_deadline_is_in_pool_time_and_a_short_one_is_not_extended(lab):
         assert lab.clock.time() - began == between(allowed, allowed + 10)
 
 
-def test_keep_alives_find_a_silent_peer_in_pool_time_and_spare_a_live_one(lab):
+@pytest.mark.parametrize(("own_limit", "end"), [("0", 700), ("490", 800)])
+def test_keep_alives_find_a_silent_peer_in_pool_time_and_spare_a_live_one(lab, own_limit, end):
     python(lab.submit, SERVES)
     eventually(lab.submit.host.sockets)
-    said = python(lab.execute, LISTENS, lab.submit.address)
+    said = python(lab.execute, LISTENS, lab.submit.address, own_limit)
     eventually(lambda: lab.connections(lab.execute, lab.submit))
     faults = Faults(lab)
 
@@ -107,7 +109,7 @@ def test_keep_alives_find_a_silent_peer_in_pool_time_and_spare_a_live_one(lab):
     faults.partition(lab.submit, lab.execute)
 
     lasted, error = eventually(said)
-    assert (lasted, error) == (between(700, 715), lab.execute.dialect.errno["timed out"])
+    assert (lasted, error) == (between(end, end + 15), lab.execute.dialect.errno["timed out"])
 
 
 def test_connections_and_notes_bear_the_pools_date(lab):
