@@ -85,7 +85,7 @@ def test_job_without_a_lease_starts_again_after_a_reset(lab, faults, execute):
 
 
 @pytest.mark.requirement("ACT-17")
-@pytest.mark.applies(runtimes=["namespace", "container"])
+@pytest.mark.applies(runtimes=["namespace", "container"], timers=["short"])
 @pytest.mark.config(TCP_KEEPALIVE_INTERVAL=15)
 def test_first_keep_alive_probe_reveals_a_host_that_has_rebooted(lab, faults, execute):
     job = lab.submit.start_job()

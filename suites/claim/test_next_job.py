@@ -57,7 +57,7 @@ def test_claim_that_ended_with_a_hold_is_not_used_for_the_next_job(lab, execute)
 
 @pytest.mark.requirement("DEF-3059")
 @pytest.mark.incident(ticket=3059)
-@pytest.mark.applies(versions=">=23.8")
+@pytest.mark.applies(versions=">=23.8", timers=["short"])
 # Newer schedds raise every cool-down to SYSTEM_COOLDOWN_DURATION, which is 20 s by default.
 @pytest.mark.config("submit", SYSTEM_ON_VACATE_COOL_DOWN=8, SYSTEM_COOLDOWN_DURATION=1)
 @pytest.mark.pool_time
@@ -68,8 +68,7 @@ def test_vacated_job_runs_again_when_its_cool_down_ends(lab, execute):
     execute.tool("condor_vacate")
 
     (evicted,) = eventually(lambda: job.event_log(Evicted))
-    rematch = 35 + lab.clock.allowance
-    eventually(job.runs, count(2), within=rematch, what="runs after a cool-down of 8 s")
+    eventually(job.runs, count(2), within=35, what="runs after a cool-down of 8 s")
     end = job.ad()["JobCoolDownExpiration"]
     assert end - evicted.time == between(6.5, 14)
     assert job.runs()[1].started == at_least(end)

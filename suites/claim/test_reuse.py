@@ -76,6 +76,6 @@ def test_job_that_is_starting_as_the_schedd_crashes_runs_once(lab, faults, befor
     faults.kill(lab.submit, "schedd")
 
     eventually(job.runs)
-    assert lab.submit.log("schedd", "switching to job") == count(before)
+    assert lab.submit.log("schedd", "^Shadow .* switching to job") == count(before)
     eventually(job.events, includes(Reconnected), within=30, what="events after the crash")
     assert job.finish().starts == 1

@@ -138,6 +138,26 @@ def test_suspended_job_outlives_a_lost_connection(lab, faults, execute):
     eventually(job.events, includes(Unsuspended))
 
 
+@pytest.mark.requirement("POL-50")
+@pytest.mark.incident(finding="unsignalled-starter-killed")
+@pytest.mark.config("execute", MASTER_BACKOFF_CONSTANT=9, MASTER_BACKOFF_CEILING=10)
+@pytest.mark.parametrize("meanwhile", ["continued", "left-alone"])
+def test_suspended_job_outlives_the_shared_port_daemon(lab, faults, execute, meanwhile):
+    job = lab.submit.start_job()
+    job.wait_until_running()
+    owner = faults.owner_returns(execute)
+    eventually(job.events, includes(Suspended))
+
+    faults.kill(execute, "shared_port")
+    if meanwhile == "continued":
+        owner.heal()
+
+    eventually(execute.direct_slots)
+    owner.heal()
+    starts = job.finish().starts
+    assert starts == 1, f"the job ran {starts} times"
+
+
 @pytest.mark.requirement("POL-24")
 @pytest.mark.config("execute", Typing=True, STARTD_ATTRS="Typing")
 @pytest.mark.config("execute", START="!Typing", IS_OWNER="START =?= False")

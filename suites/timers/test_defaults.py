@@ -108,8 +108,9 @@ def test_shadow_notices_a_silent_partition_after_six_minutes(lab, faults, execut
 
     faults.partition(lab.submit, execute)
 
-    (noticed, *_) = eventually(lambda: job.event_log(Disconnected), within=1200)
+    # Later data is the starter's, which the partition drops.
     (standing,) = lab.connections(lab.submit, execute, at="ACTIVATE_CLAIM")
+    (noticed, *_) = eventually(lambda: job.event_log(Disconnected), within=1200)
     # The idle time, and then five probes 5 s apart.
     silence = measured(noticed.time - standing.last_data)
     assert silence == between(360, 420), f"noticed after {silence:.0f} s"

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from operator import attrgetter
 
+from crosswind.chaos.circumstances import TELLING
 from crosswind.chaos.history import FAULT_OVER
 from crosswind.chaos.injection import Injection, pause
-from crosswind.chaos.job_invariants import LEASE_EXPIRED, SHADOW_REUSED
+from crosswind.chaos.job_invariants import LEASE_EXPIRED
 from crosswind.chaos.nudging import nudge
 from crosswind.chaos.plan import Plan, Step
 from crosswind.chaos.pool_invariants import unrest
@@ -33,7 +34,7 @@ _PROGRESS_INTERVAL = 20
 #: Jobs do not wait for ever on faults whose moment does not come.
 _LONGEST_HOLD = 90
 #: Lines that explain a restart, or that tell one failure from another.
-_REMARKS = rf"{LEASE_EXPIRED}|\bERROR \"|^File transfer failed|{SHADOW_REUSED}"
+_REMARKS = rf"{LEASE_EXPIRED}|\bERROR \"|^File transfer failed|{TELLING}"
 
 
 @dataclass(frozen=True)
@@ -190,7 +191,7 @@ class PlanExecutor:
                 # Each log's word of one death has a signature of its own.
                 for text in each.text.removeprefix(f"{node}: ").split(f"; {node}: "):
                     self._lab.note("exit", node.name, text, stack=each.stack, **fields)
-            for daemon in ("schedd", "shadow", "startd", "starter"):
+            for daemon in ("collector", "negotiator", "schedd", "shadow", "startd", "starter"):
                 for line in node.log(daemon, _REMARKS):
                     text, detail = redact(line.text), {"daemon": daemon, "pid": line.pid}
                     self._lab.notes.append(Event(line.time, "remark", node.name, text, detail))

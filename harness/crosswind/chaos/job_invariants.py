@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from crosswind.chaos.circumstances import forgotten, unsignalled
 from crosswind.chaos.history import Breach, Execution, History, Hit, generalised
 from crosswind.model.history import Event
 
 #: Finds the lines and events that tell of it.
 LEASE_EXPIRED = r"(?i:lease.*expired|expired.*lease)"
-SHADOW_REUSED = r"^Shadow pid \d+ switching to job (\d+\.\d+)"
 
 #: A start is under way for some seconds before its first heartbeat.
 _LEAD = 8
@@ -19,8 +19,6 @@ _GIVING_UP = ("Evicted", "ShadowException", "ReconnectFailed")
 _OVERLAP = 0.5
 _ROUTINE = ("ImageSize", "FileTransfer", "Other", "Submitted", "Executing")
 _OFTEN = 4
-#: How long a schedd may keep a change to its queue unwritten.
-_UNFLUSHED = 5
 #: The starter gives up on a job's output after so many tries (ACT-09).
 _OUTPUT_TRIES = 5
 
@@ -82,7 +80,7 @@ def one_copy_at_a_time(history: History) -> Iterator[Breach]:
             ):
                 course = _course(history, job, old.started, new.started)
                 text = f"{job} ran on {old.host} and on {new.host} at once for {overlap:.1f} s"
-                text += _forgotten(history, job, old)
+                text += forgotten(history, job, old)
                 yield Breach(f"two copies after {course}", text, new.started, host=old.host)
 
 
@@ -98,7 +96,8 @@ def no_needless_restart(history: History) -> Iterator[Breach]:
                 text = (
                     f"{job} on {old.host} ran again; its log says `{reason}`; "
                     f"faults there: {', '.join(map(str, near)) or 'none'}"
-                    + _forgotten(history, job, old)
+                    + forgotten(history, job, old)
+                    + unsignalled(history, job, old, new.started)
                 )
                 signature = f"needless restart of a {state} job after {course}"
                 yield Breach(signature, text, new.started, host=old.host, seen=reason)
@@ -124,7 +123,9 @@ def _may_restart(history: History, job: str, old: Execution, new: Execution) -> 
     ends = [each.time for each in history.events(job, *_GIVING_UP)]
     given_up = min([new.started, *(time for time in ends if time > old.started)])
     requeued = max([0.0, *(time for time in ends if time <= old.started)])
-    hits = history.hits_during(old.started - _LEAD, given_up)
+    # A frozen startd holds a start up for longer, after the job's input has come.
+    sent = [e.time for e in history.events(job, "FileTransfer") if requeued < e.time < old.started]
+    hits = history.hits_during(min([old.started - _LEAD, *sent[-1:]]), given_up)
 
     def costs_the_run(hit: Hit) -> bool:
         vacated = hit.does("vacates", old.host)
@@ -150,19 +151,6 @@ def _may_restart(history: History, job: str, old: Execution, new: Execution) -> 
         or (_lease_expired(history, job, old, given_up) and any(map(parts_them, hits)))
         or (old.finished and any(map(spoils_output, hits)))
     )
-
-
-def _forgotten(history: History, job: str, run: Execution) -> str:
-    """Words for the circumstances of reports/findings/crash-forgets-reused-shadow.md, or none."""
-    submit, events = history.jobs[job], history.of("job", job)
-    for each in history.of("remark"):
-        reused = re.match(SHADOW_REUSED, each.text)
-        if reused and each.host == submit and abs(run.started - each.time) < _LEAD:
-            is_its = any(event.text.startswith(f"job {reused[1]}:") for event in events)
-            hits = history.hits_during(each.time, each.time + _UNFLUSHED)
-            if is_its and any(hit.does("ends", submit, "schedd") for hit in hits):
-                return "; the schedd died just as a reused shadow began it"
-    return ""
 
 
 def _lease_expired(history: History, job: str, run: Execution, by: float) -> bool:

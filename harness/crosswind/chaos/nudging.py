@@ -17,6 +17,7 @@ from crosswind.waiting.waits import allowed, stretched
 _IDLE = 1
 #: How many looks a job gets to start in, over a minute.
 _LOOKS = 60
+_LONG = 60
 
 
 def nudge(lab: Lab, hosts: Hosts) -> Iterator[None]:
@@ -27,7 +28,8 @@ def nudge(lab: Lab, hosts: Hosts) -> Iterator[None]:
     for node in lab.all("submit"):
         queue = hosts[node.name].get("queue", ())
         idle = [f"{ad['ClusterId']}.{ad['ProcId']}" for ad in queue if ad["JobStatus"] == _IDLE]
-        waiting = {job: _starts(job) for job in node.jobs if job.id in idle and _lost(node, job)}
+        left = [job for job in node.jobs if job.id in idle and _lost(node, job, lab.clock.time())]
+        waiting = {job: _starts(job) for job in left}
         with contextlib.suppress(ToolFailed):
             if waiting:
                 further = Submission(node, 0, lab.all("execute"), pinned=False)
@@ -44,5 +46,7 @@ def _starts(job: Job) -> int:
     return len(job.event_log(EventKind.Executing))
 
 
-def _lost(node: Node, job: Job) -> bool:
-    return bool(node.log("schedd", rf"^Match record .* {job.id}\) deleted"))
+def _lost(node: Node, job: Job, now: float) -> bool:
+    """It lost a match, and has long had no other."""
+    losses = node.log("schedd", rf"^Match record .* {job.id}\) deleted")
+    return bool(losses) and losses[-1].time < now - _LONG

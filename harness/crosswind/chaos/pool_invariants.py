@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crosswind.chaos.history import NUDGED, Breach, History, generalised
+from crosswind.chaos.circumstances import left_idle
+from crosswind.chaos.history import Breach, History, generalised
 from crosswind.condor.config import LABEL
 from crosswind.condor.transitions import Transition
 from crosswind.model.history import Event
@@ -15,6 +16,8 @@ from crosswind.model.history import Event
 _LEASE_SLACK = 45
 #: How a daemon exits when it cannot write its log. An idle startd's clean-up exits first, with 0.
 _CANNOT_LOG = ("exited with status 44", "the startd exited with status 0")
+#: What it says when it cannot write its state.
+_NO_SPACE = "failed, errno = 28"
 #: And what it says when it has just started, and cannot reach its master through the shared port.
 _NO_MASTER = "FAILED TO SEND INITIAL KEEP ALIVE"
 _STATUS = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "transferring"}
@@ -117,6 +120,8 @@ def no_unplanned_exit(history: History) -> Iterator[Breach]:
         ]
         if said and _NO_MASTER in said[-1] and _lost_shared_port(history, event.host):
             continue
+        if said and _NO_SPACE in said[-1] and filled:
+            continue
         why = f" ({generalised(said[-1])})" if said else ""
         text = f"on {event.host}, {event.text}" + (f": {said[-1]}" if said else "")
         yield Breach(
@@ -148,12 +153,10 @@ def comes_to_rest(history: History) -> Iterator[Breach]:
     """Within the plan's bound of the last fault, or of the last job to end."""
     if history.rest:
         after = f"{history.rest.detail['waited']:.0f} s after the last fault or job"
-        nudged = {f"job {e.detail['id']} of {e.host} is idle" for e in history.of(NUDGED)}
         for host, daemon, signature, text in unrest(history.rest.detail["hosts"]):
-            cause = "; it had lost a match, and started after a submission" * (text in nudged)
             yield Breach(
                 signature,
-                f"{text} {after}{cause}",
+                f"{text} {after}{left_idle(history, text)}",
                 history.rest.time,
                 kind="deadline",
                 host=host,

@@ -17,6 +17,8 @@ from crosswind.run.trials import Trials
 
 #: Short, since the search learns only between rounds. The last may be shorter still.
 _ROUND_SECONDS, _SHORTEST_ROUND = 150, 60
+#: With no fault at all: reports/findings/flocked-transfer-other-family.md.
+_CANNOT_FLOCK = {"network": "dual", "security": "host"}
 
 
 def search(trials: Trials, corpus: Corpus, options: Options) -> None:
@@ -45,7 +47,7 @@ def _variants(trials: Trials, options: Options) -> list[Choices]:
 
 
 def _works(choices: Choices) -> bool:
-    return not Variant().changed(choices).clash
+    return choices != _CANNOT_FLOCK and not Variant().changed(choices).clash
 
 
 def _entry(trials: Trials, trial: Trial) -> Entry:

@@ -250,3 +250,42 @@ def test_idle_job_says_if_a_submission_started_it(started, told):
     (breach,) = judge([*at_rest(submit=queued(1)), nudged])
 
     assert ("started after a submission" in breach.text) == told
+
+
+@pytest.mark.parametrize(("refused", "told"), [(495, True), (400, False)])
+def test_idle_job_says_if_claims_still_fail_on_a_replaced_id(refused, told):
+    said = remark(refused, "submit", "schedd", "no daemon is currently registered with that id")
+
+    (breach,) = judge([*at_rest(submit=queued(1)), said])
+
+    assert ("CCB id" in breach.text) == told
+
+
+@pytest.mark.parametrize(("killed", "told"), [("shared_port", True), ("negotiator", False)])
+def test_restart_says_if_the_starter_could_not_be_signalled(killed, told):
+    events = history(
+        Event(199, "job", "submit", "job 1.0: Other", {"job": JOB, "event": "Other", "text": ""}),
+        FIRST_RUN,
+        fault(218, 218, "kill", "worker", daemon=killed),
+        remark(220, "worker", "startd", "slot1_1[1.0]: Error sending signal to starter"),
+    )
+
+    (breach,) = judge(events)
+
+    assert ("could not signal" in breach.text) == told
+
+
+@pytest.mark.parametrize(("sent", "excused"), [(170, True), (185, False)])
+def test_vacate_excuses_a_start_that_was_held_up_after_its_input(sent, excused):
+    events = history(job(sent, "FileTransfer"), fault(171, 171, "vacate", "worker"), FIRST_RUN)
+
+    assert (judge(events) == []) == excused
+
+
+@pytest.mark.parametrize(("filled", "excused"), [("worker", True), ("cm", False)])
+@pytest.mark.parametrize(("daemon", "status"), [("startd", 0), ("schedd", 4)])
+def test_daemon_may_exit_when_its_own_disk_is_full(daemon, status, filled, excused):
+    said = [remark(200, "worker", "schedd", 'ERROR "write to log failed, errno = 28"')]
+    ended = Event(201, "exit", "worker", f"the {daemon} exited with status {status}", {})
+
+    assert (judge(history(fault(199, 210, "full_disk", filled), *said, ended)) == []) == excused
