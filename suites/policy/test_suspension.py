@@ -138,7 +138,7 @@ def test_suspended_job_outlives_a_lost_connection(lab, faults, execute):
     eventually(job.events, includes(Unsuspended))
 
 
-@pytest.mark.requirement("POL-50")
+@pytest.mark.requirement("POL-44")
 @pytest.mark.incident(finding="unsignalled-starter-killed")
 @pytest.mark.config("execute", MASTER_BACKOFF_CONSTANT=9, MASTER_BACKOFF_CEILING=10)
 @pytest.mark.parametrize("meanwhile", ["continued", "left-alone"])
@@ -154,8 +154,9 @@ def test_suspended_job_outlives_the_shared_port_daemon(lab, faults, execute, mea
 
     eventually(execute.direct_slots)
     owner.heal()
-    starts = job.finish().starts
-    assert starts == 1, f"the job ran {starts} times"
+    (after, *_) = eventually(lambda: job.event_log(Unsuspended, Disconnected))
+    assert after.kind == Unsuspended, "the starter is gone"
+    assert job.finish().starts == 1
 
 
 @pytest.mark.requirement("POL-24")

@@ -59,9 +59,7 @@ def left_idle(history: History, unrest: str) -> str:
     if unrest in {f"job {each.detail['id']} of {each.host} is idle" for each in history.of(NUDGED)}:
         return "; it had lost a match, and started after a submission"
     end = history.rest.time if history.rest else history.end
-    refused = (each for each in history.of("remark") if _UNKNOWN_ID in each.text)
-    if any(
-        unrest.endswith(f" of {e.host} is idle") and abs(end - e.time) < _LATELY for e in refused
-    ):
+    lately = (each for each in history.of("remark") if abs(end - each.time) < _LATELY)
+    if any(_UNKNOWN_ID in e.text and unrest.endswith(f" of {e.host} is idle") for e in lately):
         return "; claims still fail on a CCB id that has been replaced"
     return ""
