@@ -63,7 +63,9 @@ class Box:
     def local_root(self) -> str:
         """Found by its mount namespace, since the engine may number processes in another way."""
         script = "cat /proc/sys/kernel/random/boot_id; readlink /proc/1/ns/mnt"
-        kernel, mounts = self.execute(["script", script], b"", DEADLINE)[1].decode().split()
+        # A router's first shell has become its agent.
+        _, said, _ = self.open_shell().execute(["script", script], b"", DEADLINE)
+        kernel, mounts = said.decode().split()
         for link in Path("/proc").glob("[0-9]*/ns/mnt") if kernel == KERNEL else ():
             process = link.parents[1]
             with suppress(OSError):
