@@ -35,10 +35,12 @@ pytestmark = [
     ),
 ]
 
+# When DAGMan exits, the schedd removes its nodes, even one that has completed but is still queued.
 CHAIN = b"""
 JOB first node.sub
 JOB middle node.sub
 JOB last node.sub
+SCRIPT POST last /bin/sleep 2
 PARENT first CHILD middle
 PARENT middle CHILD last
 """
