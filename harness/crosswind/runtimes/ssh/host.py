@@ -28,7 +28,7 @@ _GONE = "crosswind: the host is gone"
 _ENTER = (
     'cd "/proc/$0" 2>/dev/null && for try in 1 2 3 4 5; do '
     # An exec, which PID 1 does just after a boot, cuts the reading short.
-    '{{ read -r marks <environ; }} 2>/dev/null; '
+    "{{ read -r marks <environ; }} 2>/dev/null; "
     'case "$marks" in *{mark}*) break;; esac; sleep 0.3; done; '
     'case "$marks" in *{mark}*) ;; *) echo "{gone}" >&2; exit 125;; esac; '
     'exec nsenter -nns/net -mns/mnt -uns/uts -ins/ipc -pns/pid -rroot -wroot -- "$@"'
