@@ -18,23 +18,23 @@ def test_order_keeps_every_test_and_runs_the_longest_first(seconds):
 def test_workers_follow_the_selection_and_the_machine():
     assert workers_for([5, 0, 0], cores=2, memory=PLENTY) == 0
     assert workers_for([60, 20, 20, 20], cores=2, memory=PLENTY) == 2
-    assert workers_for([15] * 400, cores=2, memory=PLENTY) == 20
-    assert workers_for([15] * 400, cores=2, memory=2 << 30) == 5
+    assert workers_for([15] * 400, cores=2, memory=PLENTY) == 27
+    assert workers_for([15] * 400, cores=2, memory=2 << 30) == 7
 
 
 def test_tests_of_many_labs_do_not_get_a_worker_each():
     assert workers_for([160] * 100, cores=2, memory=PLENTY) == 32
-    assert workers_for([160] * 100, cores=2, memory=PLENTY, further=900) == 22
+    assert workers_for([160] * 100, cores=2, memory=PLENTY, further=900) == 28
 
 
 def test_an_engine_gets_fewer_labs_at_once():
-    assert workers_for([15] * 400, cores=2, memory=PLENTY, containers=True) == 12
+    assert workers_for([15] * 400, cores=2, memory=PLENTY, containers=True) == 14
     assert workers_for([15] * 400, cores=64, memory=PLENTY, containers=True) == 24
 
 
 def test_a_slow_build_gets_fewer_labs_at_once():
-    assert workers_for([15] * 400, cores=2, memory=PLENTY, slowdown=4) == 5
-    assert workers_for([15] * 400, cores=64, memory=8 << 30, slowdown=4) == 5
+    assert workers_for([15] * 400, cores=2, memory=PLENTY, slowdown=4) == 7
+    assert workers_for([15] * 400, cores=64, memory=8 << 30, slowdown=4) == 7
 
 
 def test_heavy_tests_are_spread_out():
