@@ -15,9 +15,8 @@ from crosswind.model.errors import ToolFailed
 from crosswind.waiting.waits import allowed, stretched
 
 _IDLE = 1
-#: How many looks a job gets to start in, over a minute.
-_LOOKS = 60
-_LONG = 60
+#: For how many seconds a job must have had no match, and how many it then gets to start in.
+_UNMATCHED, _TO_START = 60, 60
 
 
 def nudge(lab: Lab, hosts: Hosts) -> Iterator[None]:
@@ -34,12 +33,12 @@ def nudge(lab: Lab, hosts: Hosts) -> Iterator[None]:
             if waiting:
                 further = Submission(node, 0, lab.all("execute"), pinned=False)
                 further.submit(1, JOB, [0, 0, 0], 0, {"requirements": False}, None)
-        for _ in range(_LOOKS):
+        for _ in range(round(stretched(allowed(_TO_START)))):
             for job in [job for job, before in waiting.items() if _starts(job) > before]:
                 del waiting[job]
                 lab.note(NUDGED, node.name, f"{job} started after a submission", id=job.id)
             if waiting:
-                yield from pause(lab.clock, stretched(allowed(_LOOKS)) / _LOOKS)
+                yield from pause(lab.clock, 1)
 
 
 def _starts(job: Job) -> int:
@@ -49,4 +48,4 @@ def _starts(job: Job) -> int:
 def _lost(node: Node, job: Job, now: float) -> bool:
     """It lost a match, and has long had no other."""
     losses = node.log("schedd", rf"^Match record .* {job.id}\) deleted")
-    return bool(losses) and losses[-1].time < now - _LONG
+    return bool(losses) and losses[-1].time < now - _UNMATCHED

@@ -105,6 +105,7 @@ class NoDescriptors(DaemonFault):
     """The daemon can open no further file or socket, until it closes one that it has."""
 
     kind = "no_descriptors"
+    # A daemon exits if it cannot open its log.
     effect = "ends"
 
     def apply(self) -> None:

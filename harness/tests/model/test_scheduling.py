@@ -19,7 +19,7 @@ def test_workers_follow_the_selection_and_the_machine():
     assert workers_for([5, 0, 0], cores=2, memory=PLENTY) == 0
     assert workers_for([60, 20, 20, 20], cores=2, memory=PLENTY) == 2
     assert workers_for([15] * 400, cores=2, memory=PLENTY) == 27
-    assert workers_for([15] * 400, cores=2, memory=2 << 30) == 7
+    assert workers_for([15] * 400, cores=2, memory=2 << 30) == 5
 
 
 def test_tests_of_many_labs_do_not_get_a_worker_each():
@@ -34,7 +34,7 @@ def test_an_engine_gets_fewer_labs_at_once():
 
 def test_a_slow_build_gets_fewer_labs_at_once():
     assert workers_for([15] * 400, cores=2, memory=PLENTY, slowdown=4) == 7
-    assert workers_for([15] * 400, cores=64, memory=8 << 30, slowdown=4) == 7
+    assert workers_for([15] * 400, cores=64, memory=8 << 30, slowdown=4) == 5
 
 
 def test_heavy_tests_are_spread_out():
