@@ -11,6 +11,7 @@ from crosswind.testing import (
     excludes,
     includes,
     matching,
+    other_than,
 )
 
 from .notes import notes
@@ -31,6 +32,9 @@ def test_reconfig_starts_and_stops_daemons_as_their_list_changes(execute):
     eventually(lambda: execute.ads("schedd"), count(1))
     eventually(lambda: execute.ads("master"), all_have(SCHEDD_StartTime=at_least(1)))
     assert execute.process("startd").pid == startd
+    # A startd that stops before its first update after a reconfig has been seen to leave its ad.
+    sent = execute.slots()[0]["UpdateSequenceNumber"]
+    eventually(execute.slots, all_have(UpdateSequenceNumber=other_than(sent)))
 
     execute.reconfig(DAEMON_LIST="MASTER SCHEDD")
 

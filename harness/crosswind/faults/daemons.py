@@ -16,6 +16,7 @@ from crosswind.waiting.waits import eventually, ticks
 
 #: Picks one of several processes. A plan takes the newest.
 Pid = Annotated[int, TESTS_ONLY]
+_OF_THE_MASTER = ("collector", "negotiator", "schedd", "startd")
 
 
 def _signal(node: Node, pid: int, signal: Signal) -> bool:
@@ -50,8 +51,16 @@ class DaemonFault(OneShot):
         return "now" if self.pid else "never"
 
     def apply(self) -> None:
-        self.pid = self.pid or self.node.process(self.daemon).pid
+        what = f"{self.daemon} processes on {self.node}"
+        self.pid = self.pid or eventually(self._candidates, what=what)[0].pid
         self.node.expect_exit(self.pid)
+
+    def _candidates(self) -> list[Process]:
+        """A copy that a daemon forked outlives it for a moment, and is not its successor."""
+        found = self.node.processes(self.daemon)
+        if self.daemon in _OF_THE_MASTER and self.node.processes("master"):
+            return [each for each in found if each.parent != 1]
+        return found
 
     def _process(self) -> Process | None:
         return next((each for each in self.node.host.processes() if each.pid == self.pid), None)
