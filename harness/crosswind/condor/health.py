@@ -110,10 +110,10 @@ def _crashes(log_name: str, text: str) -> Iterator[_Sign]:
     daemon = _DAEMON_OF_LOG.get(stem, stem)
     crashed = f"the {daemon} crashed: {log_name} has"
     # The master may not have reported the signal yet, so take it from the daemon's own words.
-    for signal, pid, frames in _STACK_DUMP.findall(text):
+    for signal, pid, frames in _STACK_DUMP.findall(text) if "Stack dump" in text else ():
         how = f"a stack dump after {signal}" if signal else "a stack dump"
         yield _Sign(daemon, int(pid), how, f"{crashed} a stack dump", dump=frames.strip())
-    for pid in _EXCEPTION.findall(text):
+    for pid in _EXCEPTION.findall(text) if "unhandled exception" in text else ():
         how = "an unhandled exception"
         yield _Sign(daemon, int(pid or 0), how, f"{crashed} {how}")
     for found in _CHILD_CRASH.finditer(text):

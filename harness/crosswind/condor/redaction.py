@@ -28,9 +28,10 @@ _ABOUT = re.compile(
     r"|duration|expr|issuer|subject|scopes|audience|debug"
 )
 _NO_SECRET = re.compile(r"(?i)|true|false|undefined")
-_NAME = r"(?P<name>(?=[\w.]*?(?:pass|secret|token|key|pw|credential))[\w.]+)"
+_HINT = re.compile("pass|secret|token|key|pw|credential")
+_NAME = rf"(?P<name>(?=[\w.]*?(?:{_HINT.pattern}))[\w.]+)"
 #: A block, a line of configuration or a --set, a quoted value, and a word of an environment.
-_ASSIGNMENTS = [
+_BLOCK, *_IN_A_LINE = [
     re.compile(each, re.IGNORECASE | re.MULTILINE)
     for each in (
         rf"^[ \t]*{_NAME}[ \t]*@=(?P<tag>\w+)\n(?P<value>(?s:.*?))(?=\n@(?P=tag)$)",
@@ -62,7 +63,7 @@ def note_secrets(knobs: Mapping[str, object]) -> None:
     """From now on, `redact` takes out those of these values that look secret, wherever found."""
     for name, value in knobs.items():
         text = str(value).strip()
-        inner = [(m["name"], m["value"]) for form in _ASSIGNMENTS[2:] for m in form.finditer(text)]
+        inner = [(m["name"], m["value"]) for form in _IN_A_LINE[1:] for m in form.finditer(text)]
         secrets = [each for key, each in [(name, text), *inner] if _is_secret(key, each)]
         for line in (line.strip(" \t\"'") for each in secrets for line in each.splitlines()):
             if len(line) >= _MIN_LENGTH:
@@ -86,6 +87,12 @@ def redact(text: str) -> str:
         text = secret.sub(replacement, text)
     for value in sorted(_given, key=len, reverse=True):
         text = re.sub(value, _MARK, text)
-    for form in _ASSIGNMENTS:
-        text = form.sub(_without_value, text)
-    return text
+    lines = _BLOCK.sub(_without_value, text).split("\n")
+    # Few lines have a hint, and the forms are slow on the rest.
+    return "\n".join(_redact_line(n) if _HINT.search(n.casefold()) else n for n in lines)
+
+
+def _redact_line(line: str) -> str:
+    for form in _IN_A_LINE:
+        line = form.sub(_without_value, line)
+    return line
