@@ -64,6 +64,7 @@ class Worker:
         self._out = config.stash[OPTIONS].out
         self._collector = collector
         self._reported = False
+        self._workers = vars(config)["workerinput"]["workercount"]
         told = vars(config)["workerinput"].get("crosswind")
         self._shares_folder = bool(told and told["out"])
         if sys.platform == "linux" and (self._shares_folder or told is None):
@@ -77,7 +78,8 @@ class Worker:
         yield
         # Other tests may share fixtures, and so depend on their order.
         if all(CASE in item.stash for item in items):
-            items[:] = [items[n] for n in order([item.stash[CASE] for item in items])]
+            cases = [item.stash[CASE] for item in items]
+            items[:] = [items[n] for n in order(cases, self._workers)]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -4,14 +4,14 @@ import itertools
 import math
 import os
 import statistics
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from crosswind.model.test_ids import usual_id
 from crosswind.run.cases import Case
 from crosswind.run.shards import shipped_durations
 
 #: CPU seconds of one namespace lab, from its start to its end.
-_CPU_PER_LAB = 1.15
+_CPU_PER_LAB = 1.0
 #: How long a lab lives, which tells how many a test of trials goes through.
 _LAB_SECONDS = 16
 #: What the engine adds to that, and to the lab's time, by starting and removing its containers.
@@ -81,25 +81,37 @@ def workers_here(cases: Sequence[Case], slowdown: float) -> int:
     )
 
 
-def longest_first(seconds: Sequence[float], heavy: Collection[int] = ()) -> list[int]:
-    """Indices, with one that will not run after each that will, for as long as those last.
+def interleaved(seconds: Sequence[float], workers: int, heavy: Collection[int] = ()) -> list[int]:
+    """Indices, in an order that keeps the CPU equally busy from the first test to the last.
 
-    A worker always holds its next test. If that takes no time, no real test waits behind another.
-    The `heavy` tests take a core each, so they are spread over the first four fifths of the work.
+    A lab costs about the same however long it waits. So each long test is followed by enough short
+    ones to bring the mean back, as far as that lets the long ones end with the rest. The `heavy`
+    tests take a core each, so they are spread over the first four fifths of the run.
+
+    A worker always holds its next test. One that will not run follows each that will, for as long
+    as those last, so that no real test waits behind another.
     """
     real = sorted((n for n, each in enumerate(seconds) if each), key=lambda n: -seconds[n])
-    light, apart = [n for n in real if n not in heavy], [n for n in real if n in heavy]
-    done_before = dict(
-        zip(light, itertools.accumulate([0, *(seconds[n] for n in light)]), strict=False)
-    )
-    step = 0.8 * sum(seconds[n] for n in light) / max(len(apart), 1)
-    done_before.update({n: place * step for place, n in enumerate(apart)})
-    real.sort(key=done_before.__getitem__)
+    if light := [n for n in real if n not in heavy]:
+        mean = statistics.fmean(seconds[n] for n in light)
+        long = {n: seconds[n] - mean for n in light if seconds[n] > mean}
+        short = {n: max(mean - seconds[n], 0.1) for n in light if n not in long}
+        spare = max(0, 1 - seconds[real[0]] * workers / sum(seconds))
+        apart = dict.fromkeys((n for n in real if n in heavy), 1.0)
+        due = _spread(long, spare) | _spread(short, 1) | _spread(apart, 0.8)
+        real.sort(key=due.__getitem__)
     idle = [n for n, each in enumerate(seconds) if not each]
     return [n for pair in itertools.zip_longest(real, idle) for n in pair if n is not None]
 
 
-def order(cases: Sequence[Case]) -> list[int]:
+def _spread(weights: Mapping[int, float], share: float) -> dict[int, float]:
+    """Where each begins, if they fill that share of the run in proportion to their weights."""
+    scale = share / (sum(weights.values()) or 1)
+    before = itertools.accumulate(weights.values(), initial=0.0)
+    return {n: weight * scale for n, weight in zip(weights, before, strict=False)}
+
+
+def order(cases: Sequence[Case], workers: int) -> list[int]:
     """The same in every worker."""
     vms = {n for n, case in enumerate(cases) if any(p.runtime == "vm" for p in case.placements)}
-    return longest_first(_seconds(cases), vms)
+    return interleaved(_seconds(cases), workers, vms)
