@@ -105,8 +105,9 @@ class PosixHost(Host):
 
     def spawn(self, argv: Sequence[str], *, output: str, env: Mapping[str, str]) -> int:
         # Job control keeps bash from starting the program with SIGINT and SIGQUIT ignored.
-        script = """setsid bash -c 'set -m; "$@" </dev/null >>"$0" 2>&1 & echo $!' "$@" """
-        return int(self._script(script, output, *self._prefix(env=env), *argv))
+        script = 'set -m; "$@" </dev/null >>"$0" 2>&1 & echo $!'
+        detached = ["setsid", "bash", "-c", script, output, *self._prefix(env=env), *argv]
+        return int(self._output(*self._bounded(detached, b"", DEADLINE, self._prefix())))
 
     def read(self, path: str, offset: int = 0) -> bytes:
         # Daemons make and remove files at any moment, so only the failure itself can say why.
