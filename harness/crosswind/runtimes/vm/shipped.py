@@ -22,7 +22,8 @@ _HARDWARE = (
     *("-machine", "pc", "-cpu", "qemu32", "-m", "768", "-device", "virtio-rng-pci"),
     # It makes each restored copy reseed its random numbers.
     *("-device", "vmgenid"),
-    *("-append", "console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check"),
+    # With random addresses, an emulator translates the libraries anew for each process.
+    *("-append", "console=ttyS0 quiet norandmaps mitigations=off cryptomgr.notests no_timer_check"),
 )
 
 
