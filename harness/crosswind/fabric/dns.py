@@ -19,7 +19,7 @@ from crosswind.runtimes.addresses import GATEWAYS, Family, family_of, with_port
 
 _OPTIONS = (
     *("--no-daemon", "--conf-file=-", "--no-resolv", "--no-hosts", "--no-poll"),
-    *("--bind-interfaces", "--log-queries", "--log-facility=-"),
+    *("--bind-interfaces", "--log-facility=-"),
 )
 _QUERY = re.compile(r"query\[(A|AAAA|PTR)\] (\S+) from (\S+)")
 
@@ -94,10 +94,12 @@ class Dns:
         """Returns the port at which it answers in each family."""
         port = next(self._ports)
         listening = [f"--listen-address={GATEWAYS[family]}" for family in self._families]
+        # Only a fault's hits are read from the log.
+        logging = ["--log-queries"] if view else []
         self._channel.call(
             "start_service",
             name=(name := f"dnsmasq:{port}"),
-            argv=["dnsmasq", *_OPTIONS, *listening, f"--port={port}"],
+            argv=["dnsmasq", *_OPTIONS, *listening, *logging, f"--port={port}"],
             stdin=zone.configuration(self._truth, view),
             ready="started, version",
         )

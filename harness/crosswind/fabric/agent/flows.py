@@ -93,6 +93,9 @@ class Flows:
                 details = {"sent": packet.length, "command": command_in(packet.payload)}
                 self._begin(packet, now).record.update(details, ended=now)
             return
+        if not (packet.length or packet.flags & (SYN | FIN | RST)):
+            # A bare acknowledgement, which is every third packet, changes no record.
+            return
         flow = self.open.get(key)
         if arriving and packet.flags & (SYN | ACK) == SYN:
             if flow is None or flow.sent.first != packet.sequence + 1:
