@@ -46,6 +46,8 @@ yields_to_typing = pytest.mark.config(
 )
 
 PAUSED_ONCE = [Submitted, Executing, Suspended, Unsuspended, Terminated]
+#: A job can be going again before its startd has logged the change.
+RESUMED = ["Claimed/Suspended", "Claimed/Busy"]
 
 
 def heartbeat(job):
@@ -75,7 +77,7 @@ def test_job_stands_still_from_suspend_until_continue(lab, execute):
 
     eventually(heartbeat(job), other_than(beat))
     eventually(job.ad, has(JobStatus=RUNNING, CumulativeSuspensionTime=at_least(3)))
-    assert states_since_busy(execute) == ["Claimed/Suspended", "Claimed/Busy"]
+    eventually(lambda: states_since_busy(execute), RESUMED, within=10)
     assert job.finish().starts == 1
     assert job.events() == PAUSED_ONCE
 
@@ -113,7 +115,7 @@ def test_job_that_its_user_suspends_waits_for_that_user_and_not_for_continue(lab
     lab.submit.tool("condor_continue", job.id, user="alice")
 
     eventually(heartbeat(job), other_than(beat))
-    assert states_since_busy(execute) == ["Claimed/Suspended", "Claimed/Busy"]
+    eventually(lambda: states_since_busy(execute), RESUMED, within=10)
     assert job.finish().starts == 1
     assert job.events() == PAUSED_ONCE
 
@@ -133,7 +135,7 @@ def test_suspended_job_outlives_a_lost_connection(lab, faults, execute):
     beat = stands_still(job)
     execute.reconfig(Typing=False)
     eventually(heartbeat(job), other_than(beat))
-    assert states_since_busy(execute) == ["Claimed/Suspended", "Claimed/Busy"]
+    eventually(lambda: states_since_busy(execute), RESUMED, within=10)
     eventually(job.ad, has(JobStatus=RUNNING), within=15, what="the ad of a job that continued")
     eventually(job.events, includes(Unsuspended))
 
