@@ -46,8 +46,8 @@ DIMENSIONS: dict[str, tuple[str, ...]] = {
 CROSSED = {name: DIMENSIONS[name] for name in ("network", "security")}
 #: The key that lists some of a field's values, in `applies` and in a known issue.
 PLURALS = {"network": "networks", "security": "securities", "timers": "timers"}
-#: The field that has each value.
-FIELDS = {value: name for name, values in DIMENSIONS.items() for value in values}
+#: The field that has each value which can stand in a test's id.
+FIELDS = {value: name for name, values in CROSSED.items() for value in values}
 
 
 def _ordered(choices: Choices) -> list[tuple[str, str]]:
@@ -55,9 +55,14 @@ def _ordered(choices: Choices) -> list[tuple[str, str]]:
     return [(name, choices[name]) for name in {**DIMENSIONS, **choices} if name in choices]
 
 
+def _word(name: str, value: str) -> str:
+    """Alone, "default" would be taken for the default variant."""
+    return f"{value}_{name}" if value == "default" else value
+
+
 def name_of(choices: Choices) -> str:
     """As in "ipv6+ssl". Empty for the default variant."""
-    return "+".join(value for _, value in _ordered(choices))
+    return "+".join(_word(name, value) for name, value in _ordered(choices))
 
 
 def options_for(choices: Choices) -> list[str]:
@@ -67,5 +72,8 @@ def options_for(choices: Choices) -> list[str]:
 def rank(name: str) -> list[tuple[int, str]]:
     """Sorts the names of variants field by field, the default first."""
     words = name.split("+")
-    known = [next((n for n, v in enumerate(own) if v in words), 0) for own in DIMENSIONS.values()]
+    known = [
+        next((n for n, value in enumerate(own) if _word(field, value) in words), 0)
+        for field, own in DIMENSIONS.items()
+    ]
     return [*((place, "") for place in known), (0, name)]

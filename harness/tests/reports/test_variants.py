@@ -60,6 +60,17 @@ def test_run_of_one_variant_names_it_and_has_one_table(tmp_path):
     assert "| Variant |" not in markdown
 
 
+def test_default_timers_are_not_called_the_default_variant(tmp_path):
+    timers = {"timers": "default"}
+    pinned = result("failed", test=FURTHER, variant=timers)
+
+    terminal, _, _ = views(run(pinned, variant=timers), tmp_path)
+    _, _, markdown = views(run(result("passed", test=USUAL), pinned), tmp_path)
+
+    assert "FAIL for the run in the default_timers variant:" in terminal
+    assert "| default | 1 passed | not run | not run |\n| default\\_timers |" in markdown
+
+
 def test_spared_platform_is_no_gap(tmp_path):
     _, page, markdown = views(run(result("passed"), **SPARING), tmp_path)
 
