@@ -15,7 +15,7 @@ def start_steered(lab, **options):
     """Returns once the job's program runs, and the submit side knows it."""
     job = lab.submit.start_job(on=lab.execute, program=STEERED, **options)
     job.wait_until_running()
-    expect_notes(job, "started at 0")
+    eventually(lambda: notes_of(job)[:1], ["started at 0"], what=f"first note of {job}")
     return job
 
 

@@ -1,5 +1,7 @@
 """A job that saves its own progress, and takes it up again after an eviction."""
 
+from itertools import pairwise
+
 import pytest
 
 from crosswind.testing import (
@@ -136,7 +138,8 @@ def test_job_that_is_asked_for_a_checkpoint_is_held_unless_it_exits_as_promised(
     expect_notes(job, "got SIGUSR2")
     order(job, "reach", 1)
     order(job, "exit", CHECKPOINTED)
-    expect_notes(job, "started at 1", "got SIGUSR2")
+    # The signal is repeated, so these need not stay the latest notes.
+    eventually(lambda: list(pairwise(notes_of(job))), includes(("started at 1", "got SIGUSR2")))
     order(job, "exit", 1)
 
     eventually(job.ad, has(JobStatus=HELD, HoldReasonCode=36))
