@@ -66,6 +66,9 @@ def test_checkpoint_of_the_whole_sandbox_has_none_of_htcondors_own_files(lab, ex
     job = start_steered(lab, checkpoint_exit_code=CHECKPOINTED)
     # Newer releases keep the startd's updates beside the job's folder.
     updates = [f"{sandbox_of(job)}/{folder}/.update.ad" for folder in (".", "../htcondor")]
+    # One that came before the job's input would count as unchanged, and so be left out.
+    for update in updates:
+        execute.host.remove(update)
     eventually(
         lambda: any(map(execute.host.exists, updates)), True, what="an update in the sandbox"
     )

@@ -44,8 +44,9 @@ def test_job_that_cannot_be_expanded_on_a_reused_claim_is_held(lab):
 @pytest.mark.config("execute", PREEMPT="Unwanted =?= true", WANT_HOLD="Unwanted =?= true")
 def test_claim_that_ended_with_a_hold_is_not_used_for_the_next_job(lab, execute):
     first = lab.submit.start_job(**{"MY.Unwanted": "time() - JobStart > 4"})
-    first.wait_until_running()
+    # Early, since a schedd takes some seconds to list a new job as runnable.
     second = lab.submit.start_job()
+    first.wait_until_running()
 
     eventually(first.events, includes(Held))
     second.wait_until_running()
