@@ -1,5 +1,6 @@
 """The POSIX dialect: the host interface in terms of one operation, running an argv."""
 
+import errno
 import ipaddress
 import math
 import re
@@ -99,6 +100,8 @@ class PosixHost(Host):
     def _output(self, status: int, out: bytes, err: bytes, subject: str = "") -> bytes:
         if status == _NOT_THERE:
             raise FileNotFoundError(f"{self.name}: no {subject}")
+        if status != 0 and b"No space left on device" in err:
+            raise OSError(errno.ENOSPC, f"{self.name}: No space left on device", subject)
         if status != 0:
             raise HarnessError(f"{self.name}: exit {status}: {err.decode(errors='replace')}")
         return out
