@@ -196,7 +196,8 @@ def test_a_spawned_program_appends_both_streams(host, programs, folder, spawn):
 def test_a_spawned_program_is_listed_until_it_is_killed(host, programs, spawn):
     pid = spawn(*programs.sleep, "318")
     eventually(lambda: find(host, pid).name, PurePosixPath(programs.sleep[0]).stem)
-    assert find(host, pid).command.endswith(" 318")
+    # In the middle of its exec it has its name, but not yet its arguments.
+    eventually(lambda: find(host, pid).command[-4:], " 318")
     host.signal(pid, "KILL")
     eventually(lambda: find(host, pid) is None, True)
 
