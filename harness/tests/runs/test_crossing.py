@@ -9,7 +9,7 @@ import pytest
 from crosswind.model import files
 from crosswind.model.platforms import LINUX
 from crosswind.model.test_ids import usual_id
-from crosswind.model.variants import CROSSED, FIELDS, Variant
+from crosswind.model.variants import CROSSED, DIMENSIONS, FIELDS, Variant
 from crosswind.run.crossing import CROSS_SECTION, cross_section, each_value
 
 from ..commands import command
@@ -41,7 +41,9 @@ def pairs(rows):
 
 
 def test_no_two_fields_share_a_value_since_an_id_has_only_values():
-    assert len(FIELDS) == sum(map(len, CROSSED.values()))
+    values = [value for own in DIMENSIONS.values() for value in own]
+
+    assert len(set(values)) == len(values)
 
 
 def test_cross_section_covers_every_pair_in_few_runs():
